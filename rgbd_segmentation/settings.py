@@ -1,0 +1,182 @@
+"""Every setting, declared once. ROS parameters, command-line options and the docs derive from here."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+import os
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from .errors import SettingError
+
+# Who uses a setting: every interface, those that read messages, or the node alone.
+METHOD, STREAM, NODE = "method", "stream", "node"
+Triple = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a setting means and may be. `live` ones can change while the node is active."""
+
+    meaning: str
+    scope: str = METHOD
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] | None = None
+    live: bool = True
+
+
+def _setting(default: Any, meaning: str, scope: str = METHOD, **rule: Any) -> Any:
+    return field(default=default, metadata={"rule": Rule(meaning, scope, **rule)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A checked set of values. Make one with `Settings().changed(name=value)`."""
+
+    mode: str = _setting("both", "Which methods run", choices=("both", "scene", "object"))
+    preset: str = _setting(
+        "default", "The learned methods, or the two papers'", choices=("default", "paper")
+    )
+    detail: float = _setting(
+        0.5, "From whole objects (0) to single faces (1); not for `paper`", limits=(0, 1)
+    )
+    min_depth: float = _setting(0.0, "Metres; nothing nearer is the object", limits=(0, 1000))
+    max_depth: float = _setting(
+        0.0, "Metres; nothing farther is the object. 0 is no limit", limits=(0, 1000)
+    )
+    ignore_mask: str = _setting("", "An image whose non-black pixels are never the object")
+    estimate_depth: bool = _setting(
+        False, "Use no depth input, and estimate depth from colour", live=False
+    )
+    depth_model: str = _setting("", "A file from `train-depth`, in place of the shipped model")
+    scene_model: str = _setting("", "Your own scene model, in place of the shipped one")
+    object_model: str = _setting("", "Your own object model, in place of the shipped one")
+    object_depth_weight: float = _setting(
+        1.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
+    )
+    background_depth_weight: float = _setting(
+        1.0, "Weight of depth in the background's likelihood", limits=(0, 20)
+    )
+    paper_merging: bool = _setting(True, "Merge after the normalized cuts")
+    paper_fit_ratio: float = _setting(
+        0.3, "Threshold of Eq. 6: the parts' fit error over their union's", limits=(0, 10)
+    )
+    paper_depth_gate: float = _setting(0.2, "Td of Eq. 3, in metres", limits=(0, 10))
+    paper_color_gate: float = _setting(10.0, "Tc of Eq. 4, in CIELab units", limits=(0, 200))
+    paper_normal_gate: float = _setting(15.0, "Angle of Eq. 5, in degrees", limits=(0, 180))
+    paper_min_region: int = _setting(
+        800, "Tp: the smallest region, in pixels at 640x480", limits=(0, 100000)
+    )
+    paper_kernel_width: float = _setting(
+        1.5, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
+    )
+
+    threads: int = _setting(
+        2, "With 2, the two methods run side by side", STREAM, limits=(1, 2)
+    )
+    sync: str = _setting(
+        "auto",
+        "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",
+        STREAM,
+        choices=("auto", "approximate", "exact", "nearest", "arrival"),
+        live=False,
+    )
+    max_pair_gap: float = _setting(
+        0.02, "Seconds that a pair's halves may be apart", STREAM, limits=(0, 10), live=False
+    )
+    calibration: str = _setting("", "A calibration file, used in place of camera_info", STREAM)
+    rectified: bool = _setting(True, "False if the images still have lens distortion", STREAM)
+    aligned: bool = _setting(
+        False, "Your word that depth is registered to colour, whatever the frame ids", STREAM
+    )
+    depth_offset: Triple = _setting(
+        (0.0, 0.0, 0.0),
+        "The depth camera's position in the colour optical frame, in metres. Turns registration on",
+        STREAM,
+    )
+    depth_rotation: Triple = _setting(
+        (0.0, 0.0, 0.0), "Its rotation about that frame's x, y and z, in radians", STREAM
+    )
+    depth_calibration: str = _setting(
+        "", "The depth camera's calibration file, in place of its camera_info", STREAM
+    )
+    optical_frame: str = _setting(
+        "camera_rgb_optical_frame", "Frame id for colour images that have none", STREAM
+    )
+
+    image_transport: str = _setting(
+        "raw", "How colour arrives", NODE, choices=("raw", "compressed"), live=False
+    )
+    depth_image_transport: str = _setting(
+        "raw", "How depth arrives", NODE, choices=("raw", "compressed", "compressedDepth"), live=False
+    )
+    reliability: str = _setting(
+        "auto",
+        "Of the input subscriptions. `auto` follows what the publishers offer",
+        NODE,
+        choices=("auto", "reliable", "best_effort"),
+        live=False,
+    )
+    max_rate: float = _setting(0.0, "Frames a second to process. 0 is all", NODE, limits=(0, 1000))
+    autostart: bool = _setting(True, "Configure and activate at start", NODE, live=False)
+
+    def __post_init__(self) -> None:
+        for name in RULES:
+            object.__setattr__(self, name, checked(name, getattr(self, name)))
+        if 0 < self.max_depth <= self.min_depth:
+            raise SettingError(
+                f"max_depth ({self.max_depth}) must be above min_depth ({self.min_depth}), or 0"
+            )
+
+    def changed(self, **values: Any) -> Settings:
+        return replace(self, **{name: checked(name, value) for name, value in values.items()})
+
+    @property
+    def color_only(self) -> bool:
+        return self.object_depth_weight == self.background_depth_weight == 0
+
+    @property
+    def registers_depth(self) -> bool:
+        return any(self.depth_offset) or any(self.depth_rotation)
+
+
+RULES: dict[str, Rule] = {entry.name: entry.metadata["rule"] for entry in fields(Settings)}
+DEFAULTS: dict[str, Any] = {entry.name: entry.default for entry in fields(Settings)}
+
+
+def checked(name: str, value: Any) -> Any:
+    """`value` in the setting's own type, or a `SettingError` that says what it must be."""
+    if name not in RULES:
+        close = difflib.get_close_matches(str(name).lower(), RULES, 1)
+        raise SettingError(
+            f"there is no setting '{name}'" + (f": did you mean '{close[0]}'?" if close else "")
+        )
+    rule, kind = RULES[name], type(DEFAULTS[name])
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if kind is tuple:
+        good = hasattr(value, "__len__") and len(value) == 3 and all(map(_is_number, value))
+    elif rule.limits:
+        good = _is_number(value) and rule.limits[0] <= value <= rule.limits[1]
+        good = good and (kind is float or value == int(value))
+    else:
+        good = isinstance(value, kind) and (not rule.choices or value in rule.choices)
+    if not good:
+        raise SettingError(f"{name} must be {allowed(name)}, not {value!r}")
+    return tuple(map(float, value)) if kind is tuple else kind(value)
+
+
+def allowed(name: str) -> str:
+    """A setting's range, in words."""
+    rule, kind = RULES[name], type(DEFAULTS[name])
+    if rule.choices:
+        return "one of " + ", ".join(rule.choices)
+    if rule.limits:
+        return f"a {'whole ' * (kind is int)}number from {rule.limits[0]} to {rule.limits[1]}"
+    return {bool: "true or false", tuple: "three numbers", str: "text"}[kind]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
