@@ -1,0 +1,1 @@
+"""Scores, labelled folders, and rendered scenes with known truth."""

@@ -1,0 +1,145 @@
+"""Finding and reading frames in folders, as people keep them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import FrameError
+from ..frame.camera import Camera
+from ..frame.pairing import Pairer
+from .sample import Sample
+
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy")
+_ROLES = {"color": "color", "colour": "color", "rgb": "color", "depth": "depth"}
+_ROLES |= {"labels": "labels", "mask": "mask"}
+_ROLE_AT_END = re.compile(rf"(.+?)[-_. ]({'|'.join(_ROLES)})", re.IGNORECASE)
+_TUM_UNITS_IN_A_METRE = 5000
+_TUM_PAIR_GAP = 20_000_000  # nanoseconds
+
+
+@dataclass(frozen=True)
+class FrameFiles:
+    """The files of one frame. `units_in_a_metre` overrides millimetres for integer depth."""
+
+    name: str
+    color: Path
+    depth: Path | None = None
+    labels: Path | None = None
+    mask: Path | None = None
+    units_in_a_metre: float | None = None
+
+    def read(self, camera: Camera | None) -> Sample:
+        depth, labels, mask = (
+            read_array(path) if path else None for path in (self.depth, self.labels, self.mask)
+        )
+        if depth is not None and self.units_in_a_metre and depth.dtype == np.uint16:
+            depth = depth / np.float32(self.units_in_a_metre)
+        if mask is not None:
+            mask = np.atleast_3d(mask)[..., 0] > mask.max() / 2
+        return Sample(self.name, read_color(self.color), depth, camera, labels, mask)
+
+
+def find_frames(folder: Path) -> list[FrameFiles]:
+    """The frames in `folder`, in natural order.
+
+    It may hold `<id>_color` beside `<id>_depth`, `rgb/` beside `depth/`, or TUM's two lists.
+    """
+    if not folder.is_dir():
+        raise FrameError(f"{folder} is not a folder")
+    entries = {entry.name.lower(): entry for entry in folder.iterdir()}
+    if "rgb.txt" in entries and "depth.txt" in entries:
+        return _tum_frames(entries["rgb.txt"], entries["depth.txt"])
+    found: dict[str, dict[str, Path]] = {}
+    names: dict[str, str] = {}
+    for name, role, path in _files_with_roles(folder):
+        key = unicodedata.normalize("NFC", name).casefold()
+        if (other := found.setdefault(key, {}).setdefault(role, path)) != path:
+            raise FrameError(f"both {other} and {path} could be the {role} image of '{name}'")
+        if role == "color":
+            names[key] = name
+    if not names:
+        raise FrameError(
+            f"no frames in {folder}: expected <id>_color.jpg beside <id>_depth.png, "
+            "rgb/ beside depth/, or rgb.txt and depth.txt"
+        )
+    return [
+        FrameFiles(names[key], *map(found[key].get, ("color", "depth", "labels", "mask")))  # type: ignore[arg-type]
+        for key in sorted(names, key=_natural_order)
+    ]
+
+
+def find_camera(folder: Path, *, rectified: bool = True) -> Camera | None:
+    """The calibration that `folder` holds as `camera.yaml`, if any."""
+    for entry in folder.iterdir():
+        if entry.name.lower() in ("camera.yaml", "camera.yml"):
+            return Camera.from_yaml(entry, rectified=rectified)
+    return None
+
+
+def read_folder(folder: Path) -> list[Sample]:
+    camera = find_camera(folder)
+    return [files.read(camera) for files in find_frames(folder)]
+
+
+def read_array(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+    """An image file's values, with OpenCV's channel order."""
+    try:
+        if path.suffix.lower() == ".npy":
+            return np.load(path)
+        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    except (OSError, ValueError, EOFError, cv2.error) as cause:
+        raise FrameError(f"cannot read {path}: {cause}") from cause
+    if image is None:
+        raise FrameError(f"{path} is damaged, or is not an image")
+    return image
+
+
+def read_color(path: Path) -> np.ndarray:
+    # A rotation tag must not turn the colour image away from its depth.
+    image = read_array(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    return image if path.suffix.lower() == ".npy" else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def _files_with_roles(folder: Path) -> list[tuple[str, str, Path]]:
+    files = []
+    for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
+        if path.suffix.lower() not in _SUFFIXES or path.name.startswith("."):
+            continue
+        named = _ROLE_AT_END.fullmatch(path.stem)
+        if path.parent == folder and named:
+            files.append((named[1], _ROLES[named[2].lower()], path))
+        elif path.parent != folder and (role := _ROLES.get(path.parent.name.lower())):
+            files.append((named[1] if named else path.stem, role, path))
+    return files
+
+
+def _natural_order(name: str) -> list[str]:
+    return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def _tum_frames(color_list: Path, depth_list: Path) -> list[FrameFiles]:
+    pairer: Pairer[Path] = Pairer(_TUM_PAIR_GAP)
+    entries = [(*entry, 0) for entry in _tum_list(color_list)]
+    entries += [(*entry, 1) for entry in _tum_list(depth_list)]
+    partners = dict(filter(None, (pairer.add(side, at, path) for at, path, side in sorted(entries))))
+    return [
+        FrameFiles(path.stem, path, partners.get(path), units_in_a_metre=_TUM_UNITS_IN_A_METRE)
+        for _, path, side in sorted(entries)
+        if side == 0
+    ]
+
+
+def _tum_list(path: Path) -> list[tuple[int, Path]]:
+    entries = []
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            try:
+                stamp, name = line.strip().split(maxsplit=1)
+                entries.append((round(float(stamp) * 1e9), path.parent / name.replace("\\", "/")))
+            except (ValueError, OverflowError) as cause:
+                raise FrameError(f"{path}, line {number}: expected 'stamp file': {line}") from cause
+    return entries

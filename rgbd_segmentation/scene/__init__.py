@@ -1,0 +1,1 @@
+"""Splitting a scene into surfaces and objects."""
