@@ -1,0 +1,1 @@
+"""Small convolutional networks that run, and train, on Numba alone."""

@@ -1,0 +1,111 @@
+"""A U-Net over RGB-D frames: its input channels, its layers and its output."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..compiled import kernel
+from ..frame.frame import Frame
+from . import layers
+
+Weights = dict[str, np.ndarray]
+
+CUES = 10
+FRAME_CHANNELS = 4 * CUES  # a map's pixel holds a 2x2 block of the frame
+OUTPUTS = 16  # the first four are one logit for each pixel of that block
+_VOID_KERNEL = np.ones((9, 9), np.uint8)
+_F = np.float32
+
+
+def run_unet(weights: Weights, source: Any, operations: Any = layers) -> Any:
+    """The output map for an input map. Training passes `operations` that record gradients."""
+
+    def layer(name: str, below: Any, relu: bool = True) -> Any:
+        return operations.convolve(below, weights[name], weights[f"{name}_bias"], relu=relu)
+
+    skips: list[Any] = []
+    while f"down{len(skips)}a" in weights:
+        below = operations.halve(skips[-1]) if skips else source
+        skips.append(layer(f"down{len(skips)}b", layer(f"down{len(skips)}a", below)))
+    result = skips.pop()
+    while skips:
+        skip = skips.pop()
+        coarse = layer(f"narrow{len(skips)}", result, relu=False)
+        result = layer(f"up{len(skips)}", operations.add_doubled(skip, coarse))
+    return layer("head", result, relu=False)
+
+
+def frame_map(frame: Frame, extra_channels: int = 0) -> np.ndarray:
+    """The input map of a frame with even sides. The extra channels come last, and are zero.
+
+    No cue depends on the scene's scale. Large areas with no return carry no geometry at all, so
+    that nothing is decided on the strength of filled depth.
+    """
+    height, width = frame.shape
+    inverse = 1 / frame.filled
+    near_measurement = cv2.morphologyEx(frame.valid.view(np.uint8), cv2.MORPH_CLOSE, _VOID_KERNEL)
+    samples = inverse[::8, ::8][near_measurement[::8, ::8] > 0]
+    result = np.zeros((height // 2 + 2, width // 2 + 2, FRAME_CHANNELS + extra_channels), _F)
+    _write_cues(
+        frame.lab,
+        _F(128 / max(cv2.mean(frame.lab)[0], 40)),
+        frame.normals,
+        inverse,
+        _F(np.median(samples) if samples.size else 1),
+        cv2.blur(inverse, (7, 7)),
+        cv2.blur(inverse, (41, 41)),
+        frame.valid,
+        near_measurement,
+        result,
+    )
+    return result
+
+
+def pixel_logits(output: np.ndarray) -> np.ndarray:
+    """The logit of each frame pixel, as (H, W), from an output map."""
+    blocks = output[1:-1, 1:-1]
+    logits = np.empty((2 * blocks.shape[0], 2 * blocks.shape[1]), _F)
+    for index, (y, x) in enumerate(np.ndindex(2, 2)):
+        logits[y::2, x::2] = blocks[..., index]
+    return logits
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.maximum(logits, -30)))
+
+
+@kernel
+def _write_cues(
+    lab: np.ndarray,
+    gain: float,
+    normals: np.ndarray,
+    inverse: np.ndarray,
+    typical: float,
+    close_mean: np.ndarray,
+    wide_mean: np.ndarray,
+    valid: np.ndarray,
+    trusted: np.ndarray,
+    result: np.ndarray,
+) -> None:
+    for y in range(inverse.shape[0]):
+        for x in range(inverse.shape[1]):
+            row, column, first = y // 2 + 1, x // 2 + 1, (y % 2 * 2 + x % 2) * CUES
+            cues = result[row, column, first : first + CUES]
+            cues[0] = (_F(lab[y, x, 0]) * gain - _F(128)) / _F(50)
+            cues[1] = _F(4) * _squash(_F(lab[y, x, 1]) - _F(128), _F(30))
+            cues[2] = _F(4) * _squash(_F(lab[y, x, 2]) - _F(128), _F(30))
+            cues[3] = _F(0) if valid[y, x] else _F(1)
+            if trusted[y, x]:
+                here = inverse[y, x]
+                for axis in range(3):
+                    cues[4 + axis] = _F(1.5) * normals[axis, y, x]
+                cues[7] = _F(4) * (here - typical) / (here + typical)
+                # Inverse depth equals its local mean on a plane, so these two show relief.
+                cues[8] = _F(2) * _squash(here - close_mean[y, x], _F(0.015) * here)
+                cues[9] = _F(2) * _squash(here - wide_mean[y, x], _F(0.05) * here)
+
+
+@kernel
+def _squash(value: float, half_point: float) -> float:
+    return value / (abs(value) + half_point)

@@ -1,0 +1,1 @@
+"""Extracting the foreground object."""

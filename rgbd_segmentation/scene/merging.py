@@ -1,0 +1,94 @@
+"""Merging superpixels in rounds. One small network scores every contour in every round."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiled import kernel
+from ..networks.layers import dense
+from ..networks.unet import Weights
+from .evidence import BEND, TILT, evidence
+from .graph import SIZE, Graph
+from .regions import join, numbered_trees
+
+# The chance of "same region" that each round asks for. Every `detail` runs a prefix of this one
+# list, which is why its levels nest. The first rounds do not cross creases, and so build faces.
+_FACE_ROUNDS = (0.97, 0.95, 0.92, 0.88, 0.82, 0.75, 0.7)
+_OBJECT_ROUNDS = (0.88, 0.8, 0.72, 0.64, 0.58, 0.53, 0.5)
+_GROUP_ROUNDS = (0.44, 0.38, 0.32, 0.26, 0.2, 0.15)
+_CHANCES = np.array(_FACE_ROUNDS + _OBJECT_ROUNDS + _GROUP_ROUNDS)
+_LEAST_LOGITS = np.log(_CHANCES / (1 - _CHANCES))
+_FIRST_TIDY_ROUND = 3  # from here on, a speck joins its best neighbour whatever the score
+_SPECK = 16  # pixels at 320x240
+_CREASE = 0.8  # about 30 degrees between normals, at the length that the network takes them
+_HABIT = 1.5  # added to a logit for agreeing with the previous frame
+
+
+@dataclass
+class Round:
+    """The graph that a round saw, its evidence, and the region that each of its regions joined."""
+
+    graph: Graph
+    evidence: np.ndarray
+    region_of: np.ndarray
+
+
+def round_count(detail: float) -> int:
+    faces, objects = len(_FACE_ROUNDS), len(_FACE_ROUNDS) + len(_OBJECT_ROUNDS)
+    return round(np.interp(detail, (0, 0.5, 1), (len(_CHANCES), objects, faces)))
+
+
+def merge_rounds(
+    graph: Graph, weights: Weights, count: int, earlier: np.ndarray | None = None
+) -> Iterator[Round]:
+    """The first `count` rounds. `earlier` is each region's id in the previous frame, or 0."""
+    earlier = np.zeros(len(graph.regions), np.intp) if earlier is None else earlier
+    for number in range(count):
+        if len(graph.ends) == 0:
+            return
+        rows, sizes = evidence(graph), graph.regions[:, SIZE].copy()
+        logits = contour_logits(weights, rows)
+        before = earlier[graph.ends]
+        logits += np.where(before[:, 0] == before[:, 1], _HABIT, -_HABIT) * before.all(axis=1)
+        wanted = logits > _LEAST_LOGITS[number]
+        if number < len(_FACE_ROUNDS):
+            # Noise alone bends a contour, and a smooth curve alone tilts regions: a crease does both.
+            wanted &= np.minimum(rows[:, BEND], rows[:, TILT]) < _CREASE
+        if number >= _FIRST_TIDY_ROUND:
+            wanted |= (sizes < _SPECK)[graph.ends].any(axis=1)
+        chosen = np.flatnonzero(wanted)
+        region_of, cores = _absorb(graph.ends[chosen[np.argsort(-logits[chosen])]], sizes)
+        yield Round(graph, rows, region_of)
+        graph, earlier = graph.merged(region_of), earlier[cores]
+
+
+def contour_logits(weights: Weights, rows: np.ndarray) -> np.ndarray:
+    """The log odds that each contour lies inside one true region."""
+    for name in ("merge0", "merge1"):
+        rows = dense(rows, weights[name], weights[f"{name}_bias"], relu=True)
+    return np.einsum("ij,j->i", rows, weights["merge_head"][:, 0]) + weights["merge_head_bias"]
+
+
+@kernel
+def _absorb(ends: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Along each contour in turn, the larger region takes the smaller, unless the score is stale.
+
+    Returns each old region's new number, and each new region's largest old one.
+    """
+    parents = np.arange(len(sizes), dtype=np.int32)
+    grown, gone = np.zeros(len(sizes)), np.zeros(len(sizes), np.bool_)
+    for contour in range(len(ends)):
+        small, large = ends[contour, 0], ends[contour, 1]
+        if sizes[small] > sizes[large]:
+            small, large = large, small
+        if not (gone[small] or gone[large] or grown[small] > sizes[small] / 2):
+            join(parents, small, large)
+            gone[small] = True
+            grown[large] += sizes[small]
+    region_of = numbered_trees(parents)
+    cores = np.empty(region_of.max() + 1, np.intp)
+    for region in range(len(sizes)):
+        if not gone[region]:
+            cores[region_of[region]] = region
+    return region_of, cores
