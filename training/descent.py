@@ -10,6 +10,7 @@ from rgbd_segmentation.networks.unet import OUTPUTS, Weights, run_unet
 from .gradients import Tape, Traced
 
 BATCH = 8
+_FIRST_WIDTH = 32
 _RATE, _DECAY = 3e-3, 0.1
 
 # From an output map to the loss and its gradient.
@@ -25,14 +26,15 @@ def new_unet(inputs: int, widths: Sequence[int], rng: np.random.Generator) -> We
         weights[name] = rng.normal(0, spread, (size, size, before, after)).astype(np.float32)
         weights[f"{name}_bias"] = np.zeros(after, np.float32)
 
-    decoded = [max(width, 2 * OUTPUTS) for width in widths]
     for level, width in enumerate(widths):
-        add(f"down{level}a", 3, widths[level - 1] if level else inputs, width)
-        add(f"down{level}b", 3, width, width)
+        middle = width if level else _FIRST_WIDTH
+        add(f"down{level}a", 3 if level else 1, widths[level - 1] if level else inputs, middle)
+        add(f"down{level}b", 3, middle, width)
         if level + 1 < len(widths):
-            add(f"narrow{level}", 1, decoded[level + 1], width, gain=1)
-            add(f"up{level}", 3, width, decoded[level], gain=1)
-    add("head", 1, decoded[0], OUTPUTS, gain=0.1)
+            add(f"narrow{level}", 1, widths[level + 1], width, gain=1)
+            add(f"up{level}", 3, width, width, gain=1)
+    add("head", 1, widths[0], OUTPUTS, gain=0.1)
+    add("coarse_head", 1, widths[1], OUTPUTS, gain=0.1)
     return weights
 
 

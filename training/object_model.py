@@ -15,7 +15,7 @@ from .descent import Loss, cross_entropy, fit, new_unet, output_gradient
 from .object_examples import ObjectExamples, labelled_frames, masked_targets
 from .variation import Rng
 
-_WIDTHS = (32, 32, 48, 64, 80)
+_WIDTHS = (16, 32, 64, 80, 96)
 _SMOOTHING = 30  # pixels added to both sides of F, so that an empty mask has a gradient
 
 
@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--tables", type=Path, required=True, help="labels, where 1 is the table")
     parser.add_argument("--rooms", type=Path, required=True, help="frames with labels")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=32000)
     parser.add_argument("--renders", type=int, default=1600)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -72,7 +72,7 @@ class SceneExamples:
         mishap = rng.random()
         if mishap < (0.12 if rendered else 0.04):
             example = variation.darkened(example, rng)
-        elif mishap > 0.98:
+        elif mishap > 0.965:
             example = variation.flattened(example, rng)
         if rendered:
             example = variation.misaligned(example, rng, 0.8)

@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="with <id>_color, _depth and _labels")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=24000, help="for the border network")
+    parser.add_argument("--steps", type=int, default=20000, help="for the border network")
     parser.add_argument("--renders", type=int, default=2400)
     parser.add_argument("--lessons", type=int, default=3000, help="frames for the merge network")
     parser.add_argument("--borders", type=Path, help="keep this model's border network")

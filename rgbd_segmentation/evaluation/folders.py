@@ -5,11 +5,11 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from ..errors import FrameError
 from ..frame.camera import Camera
+from ..frame.files import read_array, read_color
 from ..frame.pairing import Pairer
 from .sample import Sample
 
@@ -83,25 +83,6 @@ def find_camera(folder: Path, *, rectified: bool = True) -> Camera | None:
 def read_folder(folder: Path) -> list[Sample]:
     camera = find_camera(folder)
     return [files.read(camera) for files in find_frames(folder)]
-
-
-def read_array(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
-    """An image file's values, with OpenCV's channel order."""
-    try:
-        if path.suffix.lower() == ".npy":
-            return np.load(path)
-        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-    except (OSError, ValueError, EOFError, cv2.error) as cause:
-        raise FrameError(f"cannot read {path}: {cause}") from cause
-    if image is None:
-        raise FrameError(f"{path} is damaged, or is not an image")
-    return image
-
-
-def read_color(path: Path) -> np.ndarray:
-    # A rotation tag must not turn the colour image away from its depth.
-    image = read_array(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    return image if path.suffix.lower() == ".npy" else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
 def _files_with_roles(folder: Path) -> list[tuple[str, str, Path]]:

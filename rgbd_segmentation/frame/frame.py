@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import cv2
@@ -15,6 +16,7 @@ from .depth import to_metres
 from .holes import fill_nearest
 from .normals import surface_normals
 
+VGA = 640 * 480
 HALF_VGA = 320 * 240
 QUARTER_VGA = 160 * 120
 _LEAST_SIDE = 8
@@ -37,11 +39,14 @@ class _derived(Generic[Value]):  # noqa: N801
 class Frame:
     """`color` (H, W, 3) RGB uint8 and `depth` (H, W) float32 metres with 0 for missing.
 
-    Everything else is computed once, when a stage first asks for it.
+    `estimated` depth was guessed from the colour image. Everything else is computed once, when a
+    stage first asks for it.
     """
 
-    def __init__(self, color: np.ndarray, depth: np.ndarray, camera: Camera) -> None:
-        self.color, self.depth, self.camera = color, depth, camera
+    def __init__(
+        self, color: np.ndarray, depth: np.ndarray, camera: Camera, estimated: bool = False
+    ) -> None:
+        self.color, self.depth, self.camera, self.estimated = color, depth, camera, estimated
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
 
@@ -63,7 +68,7 @@ class Frame:
 
     @_derived
     def valid(self) -> np.ndarray:
-        """(H, W) bool: where depth was measured."""
+        """(H, W) bool: where there is depth."""
         return self.depth > 0
 
     @_derived
@@ -92,6 +97,9 @@ class Frame:
         height, width = (max(2 * round(side * half), _LEAST_SIDE) for side in self.shape)
         return self.resized((height, width))
 
+    def at_most(self, pixels: int) -> Frame:
+        return self if self.depth.size <= pixels else self.at_area(pixels)
+
     def resized(self, shape: Shape) -> Frame:
         if shape == self.shape:
             return self
@@ -99,12 +107,20 @@ class Frame:
             camera = self.camera.moved(0, 0, shape[1] / self.shape[1], shape[0] / self.shape[0])
             # Depth is sampled, not averaged: a mean across an outline is a point in mid-air.
             depth = resize_nearest(self.depth, shape)
-            self._sizes[shape] = Frame(resize_smooth(self.color, shape), depth, camera)
+            self._sizes[shape] = Frame(resize_smooth(self.color, shape), depth, camera, self.estimated)
         return self._sizes[shape]
 
     def cropped(self, box: Box) -> Frame:
-        area = window(box)
-        return Frame(self.color[area], self.depth[area], self.camera.moved(box[0], box[1], 1, 1))
+        color, depth = (image[window(box)].copy() for image in (self.color, self.depth))
+        return Frame(color, depth, self.camera.moved(box[0], box[1], 1, 1), self.estimated)
+
+    def mirrored(self) -> Frame:
+        camera = replace(self.camera, cx=self.shape[1] - 1 - self.camera.cx)
+        return Frame(cv2.flip(self.color, 1), cv2.flip(self.depth, 1), camera, self.estimated)
+
+    def at_depth(self, metres: float) -> Frame:
+        """The colour image alone: flat at one distance, or with no return for 0."""
+        return Frame(self.color, np.full(self.shape, metres, np.float32), self.camera)
 
 
 def checked_color(color: np.ndarray) -> np.ndarray:

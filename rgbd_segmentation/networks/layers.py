@@ -7,9 +7,8 @@ convolution treat the whole map as one long row.
 import numpy as np
 
 from ..compiled import kernel
-from .lanes import LANES, load, multiply_add, store
+from .tiles import COLUMNS, ROWS, add_outer, start, store
 
-TILE = 8
 NO_FLOOR = -np.inf
 
 
@@ -35,8 +34,8 @@ def convolve(source: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu:
 def dense(rows: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool) -> np.ndarray:
     """`rows @ weights + bias` for float32 rows, where 16 divides the number of outputs."""
     count = len(rows)
-    if count < TILE:
-        rows = np.resize(rows, (TILE, rows.shape[1]))
+    if count < ROWS:
+        rows = np.resize(rows, (ROWS, rows.shape[1]))
     result = np.empty((len(rows), len(bias)), np.float32)
     floor = 0.0 if relu else NO_FLOOR
     strided_product(rows.reshape(-1), (rows.shape[1], 0, 1), weights[None], bias, floor, result)
@@ -54,28 +53,19 @@ def strided_product(
 ) -> None:
     """result[i] = max(floor, bias + sum over j, k of left[dot(strides, (i, j, k))] * right[j, k]).
 
-    `result` has at least `TILE` rows.
+    `result` has at least `ROWS` rows.
     """
     rows, columns = result.shape
-    step = strides[0]
-    for tile in range(0, rows, TILE):
-        i = min(tile, rows - TILE)
-        for column in range(0, columns, LANES):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = load(bias, column)
+    for tile in range(0, rows, ROWS):
+        i = min(tile, rows - ROWS)
+        for column in range(0, columns, COLUMNS):
+            sums = start(bias, column)
             for j in range(right.shape[0]):
-                for k in range(right.shape[1]):
-                    factors = load(right, (j * right.shape[1] + k) * columns + column)
-                    at = i * step + j * strides[1] + k * strides[2]
-                    s0 = multiply_add(left, at, factors, s0)
-                    s1 = multiply_add(left, at + step, factors, s1)
-                    s2 = multiply_add(left, at + 2 * step, factors, s2)
-                    s3 = multiply_add(left, at + 3 * step, factors, s3)
-                    s4 = multiply_add(left, at + 4 * step, factors, s4)
-                    s5 = multiply_add(left, at + 5 * step, factors, s5)
-                    s6 = multiply_add(left, at + 6 * step, factors, s6)
-                    s7 = multiply_add(left, at + 7 * step, factors, s7)
-            for row, sums in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-                store(result, (i + row) * columns + column, sums, floor)
+                at, index = i * strides[0] + j * strides[1], j * right.shape[1] * columns + column
+                for _ in range(right.shape[1]):
+                    sums = add_outer(sums, left, at, strides[0], right, index)
+                    at, index = at + strides[2], index + columns
+            store(sums, result, i * columns + column, columns, floor)
 
 
 def clear_rim(source: np.ndarray) -> None:

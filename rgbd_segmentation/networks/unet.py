@@ -30,10 +30,12 @@ def run_unet(weights: Weights, source: Any, operations: Any = layers) -> Any:
         skips.append(layer(f"down{len(skips)}b", layer(f"down{len(skips)}a", below)))
     result = skips.pop()
     while skips:
-        skip = skips.pop()
-        coarse = layer(f"narrow{len(skips)}", result, relu=False)
-        result = layer(f"up{len(skips)}", operations.add_doubled(skip, coarse))
-    return layer("head", result, relu=False)
+        skip, coarse = skips.pop(), result
+        narrowed = layer(f"narrow{len(skips)}", coarse, relu=False)
+        result = layer(f"up{len(skips)}", operations.add_doubled(skip, narrowed))
+    # The finest level is narrow, to save time, so the one below it has its own say.
+    heads = layer("head", result, relu=False), layer("coarse_head", coarse, relu=False)
+    return operations.add_doubled(*heads)
 
 
 def frame_map(frame: Frame, extra_channels: int = 0) -> np.ndarray:

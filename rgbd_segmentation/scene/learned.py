@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..frame.frame import HALF_VGA, Frame
+from ..frame.frame import HALF_VGA, Frame, resize_nearest
 from ..model_files import load_model
 from ..networks.unet import Weights, frame_map, pixel_logits, run_unet
 from ..settings import Settings
@@ -15,9 +15,10 @@ from .watershed import superpixels
 def partition(frame: Frame, settings: Settings, earlier: np.ndarray | None = None) -> Partition:
     """`earlier` is the previous frame's ids, moved to this one. It settles close decisions."""
     small, weights = frame.at_area(HALF_VGA), load_model("scene", settings.scene_model)
-    parts, graph = over_segment(small, weights)
+    # Estimated depth is too rough to show a border, and would only invent some.
+    parts, graph = over_segment(small.at_depth(1) if small.estimated else small, weights)
     groups = np.arange(len(graph.regions))
-    habits = None if earlier is None else commonest(parts, earlier)
+    habits = None if earlier is None else commonest(parts, resize_nearest(earlier, small.shape))
     for step in merge_rounds(graph, weights, round_count(settings.detail), habits):
         groups = step.region_of[groups]
     return Partition(small, parts, groups)

@@ -1,0 +1,60 @@
+"""The library's functions for single frames."""
+
+from typing import Any
+
+import numpy as np
+
+from .frame.camera import Camera
+from .frame.frame import checked_color
+from .objects import extraction, monocular
+from .objects.hints import checked_hint
+from .preparation import prepare
+from .scene.segmentation import partition
+from .settings import Settings, checked
+
+
+def segment(
+    color: np.ndarray, depth: np.ndarray | None, camera: Camera | None = None, **settings: Any
+) -> np.ndarray:
+    """Split a frame into surfaces and objects.
+
+    `color` is (H, W, 3) RGB uint8. `depth` is uint16 millimetres or float metres, holes and all,
+    and registered to the colour image. Without a `camera`, a Kinect's field of view is assumed.
+    Keywords are settings, such as `preset="paper"` or `detail=1`.
+
+    Returns (H, W) uint16 region ids, from 1 with the largest first. They are all 0, with a
+    `NoDepthWarning`, if no depth is valid.
+    """
+    chosen = Settings().changed(**settings)
+    frame = prepare(color, depth, camera, chosen)
+    if not frame.valid.any():
+        return np.zeros(frame.shape, np.uint16)
+    regions = partition(frame, chosen)
+    return regions.labels(regions.ids_by_size(), frame)
+
+
+def extract_object(
+    color: np.ndarray,
+    depth: np.ndarray | None,
+    camera: Camera | None = None,
+    *,
+    box: tuple[float, float, float, float] | None = None,
+    point: tuple[float, float] | None = None,
+    **settings: Any,
+) -> np.ndarray:
+    """Find the foreground object, or the one in `box` (x, y, width, height) or at `point` (x, y).
+
+    The arguments are those of `segment`; with `depth=None`, depth is estimated from colour.
+    Returns an (H, W) bool mask, which is empty if there is no object.
+    """
+    chosen = Settings().changed(**settings)
+    frame = prepare(color, depth, camera, chosen)
+    hint = checked_hint(box, point, frame.shape)
+    if not frame.valid.any():
+        return np.zeros(frame.shape, bool)
+    return extraction.extract(frame, chosen, hint)
+
+
+def estimate_depth(color: np.ndarray, *, depth_model: Any = "") -> np.ndarray:
+    """Guess (H, W) float32 metres from an RGB image. `depth_model` is a file from `train-depth`."""
+    return monocular.estimate_depth(checked_color(color), checked("depth_model", depth_model))

@@ -1,0 +1,35 @@
+"""Reading and writing image files."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import FrameError
+
+
+def read_array(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+    """An image file's values, with OpenCV's channel order."""
+    try:
+        if path.suffix.lower() == ".npy":
+            return np.load(path)
+        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    except (OSError, ValueError, EOFError, cv2.error) as cause:
+        raise FrameError(f"cannot read {path}: {cause}") from cause
+    if image is None:
+        raise FrameError(f"{path} is damaged, or is not an image")
+    return image
+
+
+def read_color(path: Path) -> np.ndarray:
+    # A rotation tag must not turn the colour image away from its depth.
+    image = read_array(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    return image if path.suffix.lower() == ".npy" else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def write_png(path: Path, image: np.ndarray) -> None:
+    """Write an RGB image, a label image or a mask, without loss."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    pixels = image * np.uint8(255) if image.dtype == bool else image
+    path.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())

@@ -1,0 +1,59 @@
+"""Where the object can never be: outside the depth limits, ignored, or in an area with no return."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import SettingError
+from ..frame.camera import Shape, same_proportions, size_text
+from ..frame.files import read_array
+from ..frame.frame import Frame, resize_nearest
+from ..settings import Settings
+
+_VOID_SIDE = 0.07  # of the image's longer side; a hole that such a square fits is a void
+
+
+def ruled_out(frame: Frame, settings: Settings) -> np.ndarray:
+    """(H, W) bool: what the user's depth limits and ignore mask exclude."""
+    excluded = np.zeros(frame.shape, bool)
+    if settings.min_depth:
+        excluded |= frame.filled < settings.min_depth
+    if settings.max_depth:
+        excluded |= frame.filled > settings.max_depth
+    if settings.ignore_mask:
+        excluded |= _fitted_ignore_mask(settings.ignore_mask, frame.shape)
+    return excluded
+
+
+def voids(frame: Frame) -> np.ndarray:
+    """(H, W) bool: large areas with no return, such as glass or sky."""
+    square = np.ones((int(_VOID_SIDE * max(frame.shape)) | 1,) * 2, np.uint8)
+    return cv2.morphologyEx((~frame.valid).view(np.uint8), cv2.MORPH_OPEN, square).view(bool)
+
+
+def ignore_mask(path: str) -> np.ndarray:
+    """The file's non-black pixels. It is read again whenever it changes."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise SettingError(f"ignore_mask: there is no file {file}")
+    return _read_mask(file, file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _read_mask(file: Path, _modified: int) -> np.ndarray:
+    image = np.atleast_3d(read_array(file))
+    brightness = image[..., :3].max(axis=2) * (image[..., 3] > 0 if image.shape[2] == 4 else 1)
+    # JPEG leaves faint ripples around whatever was painted.
+    return brightness > brightness.max() / 8
+
+
+def _fitted_ignore_mask(path: str, shape: Shape) -> np.ndarray:
+    mask = ignore_mask(path)
+    if not same_proportions((mask.shape[0], mask.shape[1]), shape):
+        raise SettingError(
+            f"ignore_mask {path} is {size_text(mask.shape)}, "
+            f"and cannot be scaled to images of {size_text(shape)}"
+        )
+    return resize_nearest(mask, shape)
