@@ -7,6 +7,8 @@ import numpy as np
 from .errors import NoDepthWarning
 from .frame.camera import Camera
 from .frame.frame import Frame
+from .model_files import load_model
+from .objects.limits import ignore_mask
 from .objects.monocular import estimate_depth
 from .settings import Settings
 
@@ -27,3 +29,14 @@ def prepare(
     if not frame.valid.any():
         warnings.warn(NO_DEPTH, NoDepthWarning, stacklevel=3)
     return frame
+
+
+def check_files(settings: Settings) -> None:
+    """Raises if a file that the settings name cannot be used, before any frame depends on it."""
+    for kind in ("depth", "scene", "object"):
+        if path := getattr(settings, f"{kind}_model"):
+            load_model(kind, path)
+    if settings.ignore_mask:
+        ignore_mask(settings.ignore_mask)
+    for path in filter(None, (settings.calibration, settings.depth_calibration)):
+        Camera.from_yaml(path)

@@ -65,7 +65,7 @@ class Settings:
     )
     paper_depth_gate: float = _setting(0.2, "Td of Eq. 3, in metres", limits=(0, 10))
     paper_color_gate: float = _setting(10.0, "Tc of Eq. 4, in CIELab units", limits=(0, 200))
-    paper_normal_gate: float = _setting(15.0, "Angle of Eq. 5, in degrees", limits=(0, 180))
+    paper_normal_gate: float = _setting(8.0, "Angle of Eq. 5, in degrees", limits=(0, 180))
     paper_min_region: int = _setting(
         800, "Tp: the smallest region, in pixels at 640x480", limits=(0, 100000)
     )

@@ -8,10 +8,18 @@ from ..frame.frame import resize_smooth
 from ..model_files import load_model
 
 GRID = (30, 40)
-_SHAPE = (240, 320)
+_FINE, _COARSE = (480, 640), (120, 160)
 _LAWS = np.array([[1, 2, 1], [-1, 0, 1], [-1, 2, -1]], np.float32) / 4  # level, edge, spot
-_PRIMITIVES = 15
-FEATURES = 6 * _PRIMITIVES + 1
+_FINE_PRIMITIVES, _PRIMITIVES = 17, 32
+FEATURES = 1 + 6 * _PRIMITIVES
+LOCAL_FEATURES = 1 + 2 * _PRIMITIVES  # the constant, and the two kinds of patch around a cell
+MODEL_SHAPES = {
+    "row_weights": (GRID[0], FEATURES),
+    "cell_weights": (*GRID, LOCAL_FEATURES),
+    "centre": (FEATURES,),
+    "spread": (FEATURES,),
+    "limits": (2,),
+}
 
 
 def _gradient_mask(angle: float) -> np.ndarray:
@@ -28,31 +36,37 @@ def estimate_depth(color: np.ndarray, model_path: str = "") -> np.ndarray:
     model = load_model("depth", model_path)
     if {name: array.shape for name, array in model.items()} != MODEL_SHAPES:
         raise ModelError(f"{model_path} is damaged (its arrays do not fit): train it again")
-    cues = features(energies(color))
-    cues[..., :-1] = (cues[..., :-1] - model["centre"]) / model["spread"]
-    cells = np.einsum("yxf,yxf->yx", cues, model["weights"])
-    cells = cv2.medianBlur(cells.clip(*model["limits"]), 3)
-    return cv2.resize(cells, color.shape[1::-1])
+    cues = (features(energies(color)) - model["centre"]) / model["spread"]
+    cells = regress(cues, model["row_weights"], model["cell_weights"]).clip(*model["limits"])
+    return cv2.resize(cv2.medianBlur(cells, 3), color.shape[1::-1])
 
 
-MODEL_SHAPES = {
-    "weights": (*GRID, FEATURES),
-    "centre": (FEATURES - 1,),
-    "spread": (FEATURES - 1,),
-    "limits": (2,),
-}
+def regress(cues: np.ndarray, row_weights: np.ndarray, cell_weights: np.ndarray) -> np.ndarray:
+    """Each cell's depth: its row's regression on all features, plus its own on the local ones."""
+    own = np.einsum("yxf,yxf->yx", cues[..., :LOCAL_FEATURES], cell_weights)
+    return np.einsum("yxf,yf->yx", cues, row_weights) + own
 
 
 def energies(color: np.ndarray) -> np.ndarray:
-    """(30, 40, 15): each cell's mean response to nine Laws masks and six texture gradient masks."""
-    intensity = cv2.cvtColor(resize_smooth(color, _SHAPE), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    responses = (abs(cv2.filter2D(intensity, -1, mask)) for mask in _MASKS)
-    return np.dstack([resize_smooth(response, GRID) for response in responses])
+    """Each cell's two colour channels, and its mean response to nine Laws masks and six texture
+    gradient masks at two scales."""
+    planes = [resize_smooth(cv2.cvtColor(resize_smooth(color, _COARSE), cv2.COLOR_RGB2YCrCb), GRID)[..., 1:]]
+    for shape in (_FINE, _COARSE):
+        intensity = cv2.cvtColor(resize_smooth(color, shape), cv2.COLOR_RGB2GRAY).astype(np.float32)
+        planes += [resize_smooth(abs(cv2.filter2D(intensity, -1, mask)), GRID) for mask in _MASKS]
+    return np.dstack(planes)
 
 
 def features(cells: np.ndarray) -> np.ndarray:
-    """Log energies in each cell, its 3x3 neighbourhood and its column's quarters; and a constant."""
-    quarters = [rows.mean(axis=0) for rows in np.array_split(cells, 4)]
-    columns = np.broadcast_to(np.hstack(quarters), (*GRID, 4 * _PRIMITIVES))
-    patches = np.dstack([cells, cv2.blur(cells, (3, 3)), columns])
-    return np.dstack([np.log(patches + np.float32(0.5)), np.ones(GRID, np.float32)])
+    """A constant, then the log energies in a patch, its 3x3 neighbours and its column's quarters.
+
+    A patch is one cell at the fine scale, and three cells across at the coarse one.
+    """
+    fine, coarse = cells[..., :_FINE_PRIMITIVES], cells[..., _FINE_PRIMITIVES:]
+    own = np.dstack([fine, cv2.blur(coarse, (3, 3))])
+    around = np.dstack([cv2.blur(fine, (3, 3)), cv2.blur(coarse, (9, 9))])
+    quarters = np.hstack([rows.mean(axis=0) for rows in np.array_split(around, 4)])
+    cues = np.ones((*GRID, FEATURES), np.float32)
+    cues[..., 1:LOCAL_FEATURES] = np.log(np.dstack([own, around]) + np.float32(0.5))
+    cues[..., LOCAL_FEATURES:] = np.log(quarters + np.float32(0.5))
+    return cues

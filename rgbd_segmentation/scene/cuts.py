@@ -3,6 +3,7 @@
 import warnings
 from functools import cache
 
+import cv2
 import numpy as np
 import scipy.linalg
 from sklearn.cluster import KMeans
@@ -24,9 +25,15 @@ def lab_units(frame: Frame) -> np.ndarray:
     return frame.lab.reshape(-1, 3) * np.array([100 / 255, 1, 1], np.float32)
 
 
+def smooth_normals(frame: Frame) -> np.ndarray:
+    """(3, N) unit normals, averaged over a few pixels so that quantised depth passes Eq. 5."""
+    normals = np.stack([cv2.GaussianBlur(plane, (0, 0), 1).ravel() for plane in frame.normals])
+    return normals / (np.linalg.norm(normals, axis=0) + 1e-9)
+
+
 def normalised_vectors(frame: Frame) -> np.ndarray:
     """Eq. 1: (N, 9) vectors, with each cue divided by its mean standard deviation."""
-    cues = (lab_units(frame).T, frame.points.reshape(-1, 3).T, frame.normals.reshape(3, -1))
+    cues = (lab_units(frame).T, frame.points.reshape(-1, 3).T, smooth_normals(frame))
     measured = _measured(frame)
     scaled = []
     for cue, weight in zip(cues, (1, _POSITION_WEIGHT, _NORMAL_WEIGHT), strict=True):

@@ -8,7 +8,7 @@ from scipy.ndimage import find_objects
 from ..frame.frame import QUARTER_VGA, Frame
 from ..frame.holes import fill_nearest
 from ..settings import Settings
-from .cuts import lab_units, normalized_cuts
+from .cuts import lab_units, normalized_cuts, smooth_normals
 from .regions import Partition, connected_parts, contour_pairs, pooled_contours
 from .splines import fit_error
 
@@ -50,7 +50,7 @@ def adjacent_pairs(frame: Frame, parts: np.ndarray, settings: Settings) -> np.nd
     """(N, 2) segments that meet the four conditions: a long contour, and Eqs. 3 to 5 along it."""
     pairs = contour_pairs(parts)
     first, second = pairs.T
-    depth, lab, normals = frame.filled.ravel(), lab_units(frame), frame.normals.reshape(3, -1)
+    depth, lab, normals = frame.filled.ravel(), lab_units(frame), smooth_normals(frame)
     cosines = (normals[:, first] * normals[:, second]).sum(axis=0)
     tests = [
         np.ones(len(pairs)),

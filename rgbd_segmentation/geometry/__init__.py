@@ -1,0 +1,1 @@
+"""Results in three dimensions, from measured depth only."""

@@ -1,0 +1,103 @@
+"""Oriented boxes around the measured points of regions."""
+
+from dataclasses import dataclass
+from itertools import permutations, product
+
+import cv2
+import numpy as np
+
+from ..frame.frame import HALF_VGA, Frame, resize_nearest
+
+_LEAST_POINTS, _MOST_POINTS, _MOST_NORMALS = 12, 2000, 300
+_GAP = 0.03  # of the distance: a wider gap in depth separates a region from stray pixels
+_STRAY_SHARE = 0.25  # of the largest cluster
+_TRIM = 0.004  # the share of points that may lie beyond each face, as noise
+_SAME_FACE = np.cos(np.radians(25))
+_STEADINESS = 1.02  # last frame's axes stay while their box is at most this much larger
+_TURNS = np.array(
+    [
+        turn
+        for order, signs in product(permutations(range(3)), product((1, -1), repeat=3))
+        if np.linalg.det(turn := np.eye(3)[:, order] * signs) > 0
+    ]
+)
+
+
+@dataclass(frozen=True)
+class OrientedBox:
+    """In metres in the optical frame. The columns of `axes` are the box's x, y and z."""
+
+    centre: np.ndarray
+    axes: np.ndarray
+    size: np.ndarray
+
+    @property
+    def quaternion(self) -> np.ndarray:
+        """The rotation as x, y, z, w."""
+        vector = cv2.Rodrigues(self.axes)[0][:, 0]
+        half_angle = np.linalg.norm(vector) / 2
+        return np.append(vector * np.sinc(half_angle / np.pi) / 2, np.cos(half_angle))
+
+
+def fit_boxes(
+    frame: Frame, labels: np.ndarray, earlier: dict[int, OrientedBox]
+) -> dict[int, OrientedBox]:
+    """A box for each label above 0 that has measured points. Axes follow the `earlier` boxes'."""
+    if frame.estimated:
+        return {}
+    small = frame.at_most(HALF_VGA)
+    flat = (resize_nearest(labels, small.shape) * small.valid).ravel()
+    pixels = np.flatnonzero(flat)
+    pixels = pixels[np.argsort(flat[pixels], kind="stable")]
+    rays, normals = small.camera.rays(small.shape).reshape(-1, 3), small.normals.reshape(3, -1)
+    boxes = {}
+    for own in np.split(pixels, np.flatnonzero(flat[pixels[1:]] != flat[pixels[:-1]]) + 1):
+        if len(own) >= _LEAST_POINTS:
+            label, own = int(flat[own[0]]), _spread(own, _MOST_POINTS)
+            own = own[_without_strays(small.depth.take(own))]
+            points = rays[own] * small.depth.take(own)[:, None]
+            boxes[label] = _box(points, normals[:, _spread(own, _MOST_NORMALS)].T, earlier.get(label))
+    return boxes
+
+
+def _spread(items: np.ndarray, most: int) -> np.ndarray:
+    """At most so many, at golden-ratio steps, which no image width can line up with."""
+    if len(items) <= most:
+        return items
+    return items[(np.arange(most) * 0.6180339887 % 1 * len(items)).astype(np.intp)]
+
+
+def _without_strays(depths: np.ndarray) -> np.ndarray:
+    order = np.argsort(depths)
+    ordered = depths[order]
+    clusters = np.cumsum(np.diff(ordered, prepend=ordered[0]) > _GAP * ordered)
+    sizes = np.bincount(clusters)
+    return order[sizes[clusters] >= _STRAY_SHARE * sizes.max()]
+
+
+def _box(points: np.ndarray, normals: np.ndarray, earlier: OrientedBox | None) -> OrientedBox:
+    """The largest face gives one axis, and the smallest rectangle around its view the others.
+
+    Principal axes would not do: a camera sees only some faces, and those pull them askew.
+    """
+    seeds = _spread(normals, 24)
+    facing = seeds[(seeds @ normals.T > _SAME_FACE).sum(axis=1).argmax()]
+    for _ in range(4):
+        facing = (normals @ facing > _SAME_FACE) @ normals
+        facing /= np.linalg.norm(facing)
+    basis = np.linalg.svd(facing[None].astype(float))[2].T
+    basis[:, 2] *= np.sign(np.linalg.det(basis))
+    angle = np.radians(cv2.minAreaRect((points @ basis[:, 1:]).astype(np.float32))[2])
+    axes = basis @ cv2.Rodrigues(np.array([angle, 0, 0]))[0]
+    reference = np.eye(3) if earlier is None else earlier.axes
+    box = _enclosing(points, axes @ _TURNS[(_TURNS * (axes.T @ reference)).sum(axis=(1, 2)).argmax()])
+    if earlier is None:
+        return box
+    steady = _enclosing(points, earlier.axes)
+    return steady if np.prod((steady.size + 0.01) / (box.size + 0.01)) <= _STEADINESS else box
+
+
+def _enclosing(points: np.ndarray, axes: np.ndarray) -> OrientedBox:
+    along, beyond = np.sort((points @ axes).T), int(_TRIM * len(points))
+    low, high = along[:, beyond], along[:, -1 - beyond]
+    return OrientedBox(axes @ (low + high) / 2, axes, high - low)

@@ -1,0 +1,1 @@
+"""What carries over from one frame of a stream to the next."""
