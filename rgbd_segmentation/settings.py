@@ -57,7 +57,7 @@ class Settings:
         1.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
     )
     background_depth_weight: float = _setting(
-        1.0, "Weight of depth in the background's likelihood", limits=(0, 20)
+        3.0, "Weight of depth in the background's likelihood", limits=(0, 20)
     )
     paper_merging: bool = _setting(True, "Merge after the normalized cuts")
     paper_fit_ratio: float = _setting(
@@ -87,7 +87,12 @@ class Settings:
         0.02, "Seconds that a pair's halves may be apart", STREAM, limits=(0, 10), live=False
     )
     calibration: str = _setting("", "A calibration file, used in place of camera_info", STREAM)
-    rectified: bool = _setting(True, "False if the images still have lens distortion", STREAM)
+    lens: str = _setting(
+        "auto",
+        "Whether images still have lens distortion. `auto` says so for topics named `image_raw`",
+        STREAM,
+        choices=("auto", "rectified", "distorted"),
+    )
     aligned: bool = _setting(
         False, "Your word that depth is registered to colour, whatever the frame ids", STREAM
     )
@@ -139,7 +144,10 @@ class Settings:
 
     @property
     def registers_depth(self) -> bool:
-        return any(self.depth_offset) or any(self.depth_rotation)
+        return any(self.depth_offset + self.depth_rotation) and not self.aligned
+
+    def is_rectified(self, topic: str = "") -> bool:
+        return self.lens == "rectified" or (self.lens == "auto" and "image_raw" not in topic)
 
 
 RULES: dict[str, Rule] = {entry.name: entry.metadata["rule"] for entry in fields(Settings)}

@@ -67,11 +67,13 @@ def mimic_scene(
     *,
     thing: int | None = None,
     backdrop: int | None = None,
+    crowded: bool = False,
     photos: Sequence[np.ndarray] = (),
 ) -> Scene:
     """One object before a wall that carries posters of it, or sheets of its colour.
 
     `thing` and `backdrop` seed the object and the room, so that they can recur in other poses.
+    `crowded` mimics look about as large as the object, and hang right beside or partly behind it.
     """
     rng = np.random.default_rng([seed, 0])
     maker = Props(np.random.default_rng([seed if thing is None else thing, 1]), photos)
@@ -84,6 +86,8 @@ def mimic_scene(
     bodies = _room(decorator, back, side=-2.5)
     for index, side in enumerate(decorator.rng.permutation([-1, 1])[: decorator.rng.integers(1, 3)]):
         across, up, half = decorator.rng.uniform((0.4, 0.3, 0.16), (0.7, 0.55, 0.26))
+        if crowded:
+            across, up, half = across - 0.03, up + 0.08, 1.7 * half
         centre = (side * across, back - 0.002, up)
         mimic = _poster(body, centre, (half, half), (225, 225, 220), POSTER + index)
         if decorator.rng.random() < 0.5:

@@ -43,6 +43,8 @@ def _sharpened(part: Frame, look: Look, settings: Settings) -> np.ndarray:
     if len(pixels) > _MOST_OPEN:
         pixels = pixels[doubt[pixels] < np.partition(doubt[pixels], _MOST_OPEN)[_MOST_OPEN]]
     prior = resize_smooth(sigmoid(look.odds), _FIT_SHAPE).clip(1e-6, 1 - 1e-6)
-    mixtures = Likelihood(part.resized(_FIT_SHAPE), prior, settings).log_odds(part, pixels)
+    # Unequal weights favour what is near, which would only shift the outline.
+    weight = (settings.object_depth_weight + settings.background_depth_weight) / 4
+    mixtures = Likelihood(part.resized(_FIT_SHAPE), prior, weight, weight).log_odds(part, pixels)
     odds = prior_odds.take(pixels) + _MIXTURE_WEIGHT * mixtures.clip(-_MIXTURE_LIMIT, _MIXTURE_LIMIT)
     return minimum_cut(part.color, prior_odds > 0, pixels, odds, _SMOOTHNESS)

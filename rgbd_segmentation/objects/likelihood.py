@@ -3,25 +3,24 @@
 import numpy as np
 
 from ..frame.frame import Frame
-from ..settings import Settings
 from .mixtures import Mixture
 
 _SAMPLES = 600
-_COLOR_COMPONENTS, _DEPTH_COMPONENTS = 4, 2
-_COLOR_FLOOR = 25.0
+_COLOR_COMPONENTS, _DEPTH_COMPONENTS = 5, 3
+_COLOR_FLOOR = 100.0
 _DEPTH_FLOOR = 0.02**2  # flat, quantised depth would collapse a mixture
 
 
 class Likelihood:
     """`prior` (H, W) is each pixel's chance of being the object; it is neither all 0 nor all 1."""
 
-    def __init__(self, frame: Frame, prior: np.ndarray, settings: Settings) -> None:
-        # Depth counts in multiples of the frame's median, so that the scene's scale cannot matter.
+    def __init__(self, frame: Frame, prior: np.ndarray, object_weight: float, background_weight: float) -> None:
+        # Depth counts as nearness, relative to the frame's median, so that scale cannot matter.
         self._unit = np.median(frame.filled[::4, ::4])
         self._terms: list[tuple[float, bool, Mixture]] = []
         for sign, chances, depth_weight in (
-            (1, prior, settings.object_depth_weight),
-            (-1, 1 - prior, settings.background_depth_weight),
+            (1, prior, object_weight),
+            (-1, 1 - prior, background_weight),
         ):
             color, depth = self._values(frame, _drawn(chances))
             self._terms.append((sign, False, Mixture.fit(color, _COLOR_COMPONENTS, _COLOR_FLOOR)))
@@ -39,7 +38,7 @@ class Likelihood:
 
     def _values(self, frame: Frame, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         color = frame.color.reshape(-1, 3).take(pixels, axis=0)
-        return color, frame.filled.take(pixels)[:, None] / self._unit
+        return color, self._unit / frame.filled.take(pixels)[:, None]
 
 
 def _drawn(chances: np.ndarray) -> np.ndarray:

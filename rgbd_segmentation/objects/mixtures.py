@@ -19,10 +19,7 @@ class Mixture:
     def fit(cls, samples: np.ndarray, count: int, floor: float, steps: int = 5) -> "Mixture":
         """EM on (N, D) samples. `floor` is added to each variance, so that none collapses."""
         values = np.ascontiguousarray(samples.T, np.float32)
-        shares = np.zeros((count, len(samples)), np.float32)
-        order = np.argsort(values[values.var(axis=1).argmax()], kind="stable")
-        shares[np.arange(len(order)) * count // len(order), order] = 1
-        mixture = cls(*_maximise(values, shares, floor))
+        mixture = cls(*_maximise(values, _seeded(values, count), floor))
         for _ in range(steps):
             mixture = cls(*_maximise(values, mixture._expect(values)[0], floor))
         return mixture
@@ -39,6 +36,27 @@ class Mixture:
         total = shares.sum(axis=0)
         shares /= total
         return shares, largest + np.log(total)
+
+
+@kernel
+def _seeded(values: np.ndarray, count: int) -> np.ndarray:
+    """First shares. Each new seed is the value farthest from the others, so small clusters get one."""
+    length = values.shape[1]
+    nearest, owners, seed = np.full(length, np.inf), np.zeros(length, np.intp), length // 2
+    for k in range(count):
+        farthest = 0
+        for n in range(length):
+            square = 0.0
+            for i in range(len(values)):
+                square += (values[i, n] - values[i, seed]) ** 2
+            if square < nearest[n]:
+                nearest[n], owners[n] = square, k
+            farthest = n if nearest[n] > nearest[farthest] else farthest
+        seed = farthest
+    shares = np.zeros((count, length), np.float32)
+    for n in range(length):
+        shares[owners[n], n] = 1
+    return shares
 
 
 @kernel

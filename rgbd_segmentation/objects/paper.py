@@ -11,10 +11,12 @@ from .hints import Hint, hinted_pixels
 from .likelihood import Likelihood
 from .saliency import saliency_map
 
-_SALIENCY_SPREAD = 0.3
+_SALIENCY_SPREAD = 1.2
 _FOCUS_BLUR = 1.0  # cells of the saliency map
-_LEAST_CHANCE, _MOST_CHANCE = 0.02, 0.9
-_SMOOTHNESS = 8.0
+_LEAST_CHANCE, _MOST_CHANCE = 0.05, 0.6
+_BORDER = 0.45  # of each side; across it the prior fades to 0 at the edge
+_SMOOTHNESS = 15.0
+_HINTED_CHANCE = 0.95
 _POINT_SPREAD = 0.03  # of the image's longer side
 
 
@@ -32,8 +34,8 @@ def extract(
     prior[resize_nearest(excluded, small.shape)] = 0
     if not prior.any():
         return np.zeros(frame.shape, bool)
-    likelihood = Likelihood(small, prior, settings)
-    chances = np.clip(prior, _LEAST_CHANCE, _MOST_CHANCE)
+    likelihood = Likelihood(small, prior, settings.object_depth_weight, settings.background_depth_weight)
+    chances = np.maximum(prior, _LEAST_CHANCE)
     prior_odds = np.log(chances / (1 - chances))
 
     def cut(at: Frame, mask: np.ndarray, undecided: np.ndarray) -> np.ndarray:
@@ -50,6 +52,8 @@ def focus_prior(small: Frame, video: SaliencyFilter | None = None) -> np.ndarray
     saliency = saliency_map(small.color)
     density = focusing_density(video.update(saliency) if video else saliency, _SALIENCY_SPREAD)
     density = resize_smooth(cv2.GaussianBlur(density, (0, 0), _FOCUS_BLUR), small.shape)
+    down, across = (np.minimum((1 - abs(np.linspace(-1, 1, n))) / (2 * _BORDER), 1) for n in small.shape)
+    density *= np.outer(down, across)
     return density * np.float32(_MOST_CHANCE / density.max())
 
 
@@ -58,5 +62,5 @@ def _hinted_prior(hint: Hint, frame: Frame, small: Frame) -> np.ndarray:
     named = hinted_pixels(hint.moved(0, 0, scale[1], scale[0]), small.shape).astype(np.float32)
     spread = _POINT_SPREAD * max(small.shape) if hint.point else np.sqrt(named.sum()) / 8 + 0.5
     prior = cv2.GaussianBlur(named, (0, 0), spread)
-    prior *= _MOST_CHANCE / max(prior.max(), 1e-9)
+    prior *= _HINTED_CHANCE / max(prior.max(), 1e-9)
     return prior * named if hint.box else np.maximum(prior, 1e-6)

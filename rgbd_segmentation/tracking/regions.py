@@ -1,5 +1,7 @@
 """Region ids that last from frame to frame."""
 
+from itertools import count
+
 import numpy as np
 
 from ..frame.frame import Frame
@@ -16,7 +18,7 @@ class RegionTracker:
     """Each region takes the id of the one that it overlaps most in the previous frame."""
 
     def __init__(self, first_id: int = 1) -> None:
-        self._next_id = first_id
+        self._counter = (number % LAST_ID + 1 for number in count(first_id - 1))
         self.forget()
 
     def forget(self) -> None:
@@ -46,9 +48,7 @@ class RegionTracker:
                     ids[new] = self._ids[old]
                     taken.add(old)
         in_use = set(self._ids.tolist())
+        unused = (number for number in self._counter if number not in in_use)
         for index in np.flatnonzero(ids == 0)[1:]:
-            while self._next_id in in_use:
-                self._next_id = self._next_id % LAST_ID + 1
-            ids[index] = self._next_id
-            in_use.add(self._next_id)
+            ids[index] = next(unused)
         return ids
