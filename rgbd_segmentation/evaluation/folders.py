@@ -32,7 +32,9 @@ class FrameFiles:
     mask: Path | None = None
     units_in_a_metre: float | None = None
 
-    def read(self, camera: Camera | None) -> Sample:
+    def read(self, camera: Camera | None, *, needs_depth: bool = False) -> Sample:
+        if needs_depth and self.depth is None:
+            raise FrameError(f"{self.color} has no depth image; without any, pass --estimate-depth")
         depth, labels, mask = (
             read_array(path) if path else None for path in (self.depth, self.labels, self.mask)
         )
@@ -40,7 +42,19 @@ class FrameFiles:
             depth = depth / np.float32(self.units_in_a_metre)
         if mask is not None:
             mask = np.atleast_3d(mask)[..., 0] > mask.max() / 2
-        return Sample(self.name, read_color(self.color), depth, camera, labels, mask)
+        color = read_color(self.color)
+        for path, truth in ((self.labels, labels), (self.mask, mask)):
+            if truth is not None and (truth.shape != color.shape[:2] or truth.dtype.kind == "f"):
+                raise FrameError(
+                    f"{path} must be one channel of whole numbers, sized as {self.color}"
+                )
+        return Sample(self.name, color, depth, camera, labels, mask)
+
+
+def name_of(color: Path) -> str:
+    """A frame's name: its colour file's, less a last word such as `_color`."""
+    named = _ROLE_AT_END.fullmatch(color.stem)
+    return named[1] if named else color.stem
 
 
 def find_frames(folder: Path) -> list[FrameFiles]:
@@ -68,7 +82,7 @@ def find_frames(folder: Path) -> list[FrameFiles]:
         )
     return [
         FrameFiles(names[key], *map(found[key].get, ("color", "depth", "labels", "mask")))  # type: ignore[arg-type]
-        for key in sorted(names, key=_natural_order)
+        for key in sorted(names, key=natural_order)
     ]
 
 
@@ -94,11 +108,11 @@ def _files_with_roles(folder: Path) -> list[tuple[str, str, Path]]:
         if path.parent == folder and named:
             files.append((named[1], _ROLES[named[2].lower()], path))
         elif path.parent != folder and (role := _ROLES.get(path.parent.name.lower())):
-            files.append((named[1] if named else path.stem, role, path))
+            files.append((name_of(path), role, path))
     return files
 
 
-def _natural_order(name: str) -> list[str]:
+def natural_order(name: str) -> list[str]:
     return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
@@ -106,7 +120,9 @@ def _tum_frames(color_list: Path, depth_list: Path) -> list[FrameFiles]:
     pairer: Pairer[Path] = Pairer(_TUM_PAIR_GAP)
     entries = [(*entry, 0) for entry in _tum_list(color_list)]
     entries += [(*entry, 1) for entry in _tum_list(depth_list)]
-    partners = dict(filter(None, (pairer.add(side, at, path) for at, path, side in sorted(entries))))
+    partners = dict(
+        filter(None, (pairer.add(side, at, path) for at, path, side in sorted(entries)))
+    )
     return [
         FrameFiles(path.stem, path, partners.get(path), units_in_a_metre=_TUM_UNITS_IN_A_METRE)
         for _, path, side in sorted(entries)

@@ -44,7 +44,9 @@ class Props:
         cells = self.rng.choice([2, 6, 24, 96], 2)
         grain = cv2.resize(self.rng.normal(size=cells), (TEXTURE_SIDE, TEXTURE_SIDE))
         base = 0.6 * self.color((0.0, 0.5)) + 70
-        return np.clip(base * (1 + self.rng.uniform(0, 0.06) * grain[..., None]), 0, 255).astype("u1")
+        return np.clip(base * (1 + self.rng.uniform(0, 0.06) * grain[..., None]), 0, 255).astype(
+            "u1"
+        )
 
     def packaging(self) -> np.ndarray:
         """Bands, patches and lettering, or one plain colour."""
@@ -83,4 +85,6 @@ class Props:
     def slab(self, centre: Sequence[float], half_size: Sequence[float], label: int) -> Body:
         """A floor, a wall or a table top."""
         tile = self.rng.uniform(0.4, 1.5)
-        return Body(Solid.BOX, np.array(centre), np.array(half_size), self.surface(), label, tile=tile)
+        return Body(
+            Solid.BOX, np.array(centre), np.array(half_size), self.surface(), label, tile=tile
+        )

@@ -120,7 +120,11 @@ def _trace(table: np.ndarray, start: Vector, ray: Vector, reach: float) -> tuple
     """The first body on a ray, or -1, and the distance to it."""
     first = -1
     for index in range(len(table)):
-        offset = (start[0] - table[index, 0], start[1] - table[index, 1], start[2] - table[index, 2])
+        offset = (
+            start[0] - table[index, 0],
+            start[1] - table[index, 1],
+            start[2] - table[index, 2],
+        )
         half = (table[index, 3], table[index, 4], table[index, 5])
         if _dot(offset, offset) - _dot(offset, ray) ** 2 > _dot(half, half):
             continue

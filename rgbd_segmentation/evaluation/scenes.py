@@ -43,11 +43,15 @@ def demo_room(progress: float = 0.0) -> Scene:
     """A red bottle before a poster of itself, among other things. `progress` (0 to 1) pans."""
     props = Props(np.random.default_rng(4))
     bodies = _room(props, back=1.0, side=-1.25)
-    for wall, color in zip(bodies, ((176, 150, 118), (205, 205, 196), (170, 186, 190)), strict=True):
+    for wall, color in zip(
+        bodies, ((176, 150, 118), (205, 205, 196), (170, 186, 190)), strict=True
+    ):
         wall.texture = plain(color)
     label = plain((205, 38, 34))
     label[105:150] = (245, 214, 70)
-    bottle = Body(Solid.BOTTLE, np.array([0, -0.1, 0.27]), np.array([0.12, 0.12, 0.27]), label, OBJECT)
+    bottle = Body(
+        Solid.BOTTLE, np.array([0, -0.1, 0.27]), np.array([0.12, 0.12, 0.27]), label, OBJECT
+    )
     bodies += [bottle, _poster(bottle, (0.62, 0.998, 0.42), (0.25, 0.33), (215, 215, 208), POSTER)]
     for solid, centre, half, color in (
         (Solid.BOX, (-0.95, 0.72), (0.2, 0.16, 0.25), (150, 128, 100)),
@@ -84,7 +88,9 @@ def mimic_scene(
     body.texture = (0.35 * body.texture + 0.65 * color).astype(np.uint8)
     back = decorator.rng.uniform(0.5, 1.0)
     bodies = _room(decorator, back, side=-2.5)
-    for index, side in enumerate(decorator.rng.permutation([-1, 1])[: decorator.rng.integers(1, 3)]):
+    for index, side in enumerate(
+        decorator.rng.permutation([-1, 1])[: decorator.rng.integers(1, 3)]
+    ):
         across, up, half = decorator.rng.uniform((0.4, 0.3, 0.16), (0.7, 0.55, 0.26))
         if crowded:
             across, up, half = across - 0.03, up + 0.08, 1.7 * half

@@ -38,7 +38,13 @@ def mask_scores(found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 
 def mean_scores(frames: list[dict[str, float]]) -> dict[str, float]:
-    return {name: float(np.nanmean([scores[name] for scores in frames])) for name in frames[0]}
+    """Each score's mean over the frames that have it."""
+    known = {
+        name: [s[name] for s in frames if np.isfinite(s.get(name, np.nan))]
+        for s in frames
+        for name in s
+    }
+    return {name: float(np.mean(values)) if values else np.nan for name, values in known.items()}
 
 
 def _entropy(counts: np.ndarray) -> float:

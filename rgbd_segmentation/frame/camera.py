@@ -16,6 +16,7 @@ from ..errors import FrameError
 
 Shape = tuple[int, int]
 _KINECT_FOCAL_LENGTH = 525 / 640  # in units of the image's longer side
+_USUAL_SHAPES = ((424, 512), (480, 640), (540, 960), (720, 1280), (1080, 1920))
 _FISHEYE_MODELS = ("equidistant", "fisheye", "kannala brandt4")
 
 
@@ -65,7 +66,7 @@ class Camera:
             return [float(value) for value in np.ravel(entry)]
 
         try:
-            return cls._from_matrices(
+            camera = cls._from_matrices(
                 numbers("camera_matrix", "cameraMatrix", "K", "k"),
                 numbers("projection_matrix", "projection", "P", "p"),
                 numbers("distortion_coefficients", "distortionCoefficients", "D", "d"),
@@ -75,6 +76,11 @@ class Camera:
             )
         except (KeyError, TypeError, ValueError) as cause:
             raise FrameError(f"{path} is not a usable calibration: {cause}") from cause
+        # OpenCV's files name no size, but the principal point lies near the image's centre.
+        near = (
+            s for s in _USUAL_SHAPES if np.allclose((2 * camera.cy, 2 * camera.cx), s, rtol=0.04)
+        )
+        return replace(camera, shape=camera.shape or next(near, None))
 
     @classmethod
     def from_info(cls, info: Any, *, rectified: bool = True) -> Camera:

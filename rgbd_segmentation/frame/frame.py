@@ -20,6 +20,7 @@ VGA = 640 * 480
 HALF_VGA = 320 * 240
 QUARTER_VGA = 160 * 120
 _LEAST_SIDE = 8
+_VOID_SIDE = 0.08  # of the longer side; a hole that such a square fits is a void
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Value = TypeVar("Value")
@@ -91,6 +92,13 @@ class Frame:
         """(3, H, W) float32 unit normals, from filled depth."""
         return surface_normals(self.filled, self.camera)
 
+    @_derived
+    def voids(self) -> np.ndarray:
+        """(H, W) bool: large areas with no return, such as glass or sky."""
+        square = np.ones((int(_VOID_SIDE * max(self.shape)) | 1,) * 2, np.uint8)
+        holes = (~self.valid).view(np.uint8)
+        return cv2.morphologyEx(holes, cv2.MORPH_OPEN, square, borderValue=0).view(bool)
+
     def at_area(self, pixels: int) -> Frame:
         """The frame with about so many pixels and even sides, which frees stages from its size."""
         half = math.sqrt(pixels / self.depth.size) / 2
@@ -107,7 +115,9 @@ class Frame:
             camera = self.camera.moved(0, 0, shape[1] / self.shape[1], shape[0] / self.shape[0])
             # Depth is sampled, not averaged: a mean across an outline is a point in mid-air.
             depth = resize_nearest(self.depth, shape)
-            self._sizes[shape] = Frame(resize_smooth(self.color, shape), depth, camera, self.estimated)
+            self._sizes[shape] = Frame(
+                resize_smooth(self.color, shape), depth, camera, self.estimated
+            )
         return self._sizes[shape]
 
     def cropped(self, box: Box) -> Frame:

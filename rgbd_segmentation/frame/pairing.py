@@ -24,7 +24,8 @@ class Pairer(Generic[Item]):
             own.clear()
         # Of equally near images, the latest is the freshest.
         gap, back = min(
-            ((abs(at - time), back) for back, (at, _) in enumerate(reversed(other))), default=(None, 0)
+            ((abs(at - time), back) for back, (at, _) in enumerate(reversed(other))),
+            default=(None, 0),
         )
         if gap is None or gap > self._max_gap:
             own.append((time, item))

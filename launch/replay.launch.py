@@ -1,0 +1,49 @@
+"""Plays a bag through the node, and ends with it. Takes segmentation.launch.py's arguments too."""
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, Shutdown
+from launch.conditions import evaluate_condition_expression
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution, ThisLaunchFileDir
+from launch_ros.actions import Node
+
+
+def start_player(context: LaunchContext) -> list[Node]:
+    arguments = [
+        "play",
+        LaunchConfiguration("bag"),
+        "--wait",
+        "--rate",
+        LaunchConfiguration("rate"),
+    ]
+    for flag, name in (("--loop", "loop"), ("--clock", "use_sim_time")):
+        if evaluate_condition_expression(context, [LaunchConfiguration(name)]):
+            arguments.append(flag)
+    player = Node(
+        package="rgbd_segmentation",
+        executable="rgbd-segmentation",
+        arguments=arguments,
+        output="screen",
+        on_exit=Shutdown(reason="the bag has ended"),
+    )
+    return [player]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="A bag folder, or a .mcap, .db3 or .bag file"),
+            DeclareLaunchArgument(
+                "rate", default_value="1.0", description="Times the recorded speed"
+            ),
+            DeclareLaunchArgument(
+                "loop", default_value="false", description="Repeat until stopped"
+            ),
+            DeclareLaunchArgument(
+                "use_sim_time", default_value="true", description="Use the bag's clock"
+            ),
+            IncludeLaunchDescription(
+                PathJoinSubstitution([ThisLaunchFileDir(), "segmentation.launch.py"])
+            ),
+            OpaqueFunction(function=start_player),
+        ]
+    )

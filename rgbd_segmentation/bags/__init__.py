@@ -1,0 +1,1 @@
+"""Reading, processing and writing recordings, without ROS."""

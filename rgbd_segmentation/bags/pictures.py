@@ -1,0 +1,54 @@
+"""Results as PNG files and as a video."""
+
+from pathlib import Path
+
+import cv2
+
+from ..errors import BagError
+from ..frame.files import write_png
+from ..result import Result
+
+
+def write_pictures(folder: Path, name: str, result: Result) -> None:
+    """`<name>_labels.png` (16-bit ids), `<name>_mask.png` and `<name>_overlay.png`."""
+    folder.mkdir(exist_ok=True)
+    for kind, image in (
+        ("labels", result.labels),
+        ("mask", result.mask),
+        ("overlay", result.overlay()),
+    ):
+        if image is not None:
+            write_png(folder / f"{name}_{kind}.png", image)
+
+
+class Video:
+    """An overlay video, at the size of its first frame."""
+
+    def __init__(self, path: Path, rate: float) -> None:
+        self._path, self._rate, self._count = path, rate, 0
+        self._writer: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+
+    def add(self, result: Result) -> None:
+        if self._writer is None:
+            self._size = result.frame.shape[::-1]
+            codec = cv2.VideoWriter_fourcc(*"mp4v")  # type: ignore[attr-defined,unused-ignore]
+            self._writer = cv2.VideoWriter(str(self._path), codec, self._rate, self._size)
+            if not self._writer.isOpened():
+                raise BagError(
+                    f"cannot write the video {self._path.name}: name it .mp4, .mkv or .avi"
+                )
+        self._writer.write(
+            cv2.resize(cv2.cvtColor(result.overlay(), cv2.COLOR_RGB2BGR), self._size)
+        )
+        self._count += 1
+
+    def close(self) -> None:
+        """OpenCV reports no failed write, so the file is read back."""
+        if self._writer is not None:
+            self._writer.release()
+            video, count = cv2.VideoCapture(str(self._path)), 0
+            while video.grab():
+                count += 1
+            if count < self._count:
+                raise BagError(f"the video {self._path.name} is incomplete: the disk may be full")

@@ -1,0 +1,1 @@
+"""The `rgbd-segmentation` commands."""

@@ -1,0 +1,31 @@
+"""What the shared options mean."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..evaluation.folders import find_camera
+from ..frame.camera import Camera
+from ..preparation import check_files
+from ..resources import camera_preset, read_parameters
+from ..settings import RULES, Settings
+
+
+def settings_of(options: Namespace) -> Settings:
+    """Options win over the parameter file, and that over the camera's settings."""
+    values = camera_preset(options.camera)["settings"] if vars(options).get("camera") else {}
+    values |= read_parameters(options.params) if options.params else {}
+    values |= {name: value for name, value in vars(options).items() if name in RULES}
+    values.pop("use_sim_time", None)
+    settings = Settings().changed(**values)
+    check_files(settings)
+    return settings
+
+
+def camera_of(folder: Path, settings: Settings) -> Camera | None:
+    if settings.calibration:
+        return Camera.from_yaml(settings.calibration, rectified=settings.is_rectified())
+    return find_camera(folder, rectified=settings.is_rectified())
+
+
+def named_topics(options: Namespace) -> tuple[str, str, str, str]:
+    return options.color_topic, options.depth_topic, options.info_topic, options.depth_info_topic

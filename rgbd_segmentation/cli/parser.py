@@ -1,0 +1,175 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..settings import DEFAULTS, METHOD, RULES, STREAM
+
+_DESCRIPTION = "Scene segmentation and object extraction for RGB-D cameras."
+_STATUSES = (
+    "Exit status: 0 done, 1 failed, 2 bad usage, 3 done but for damaged input, 130 interrupted."
+)
+_OF_METHODS = [name for name, rule in RULES.items() if rule.scope == METHOD]
+_OF_STREAMS = [name for name, rule in RULES.items() if rule.scope == STREAM]
+_OF_FILES = ["calibration", "lens"]
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "rgbd-segmentation", description=_DESCRIPTION, epilog=_STATUSES
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, declare in _COMMANDS.items():
+        text = declare.__doc__
+        declare(
+            commands.add_parser(
+                name, help=text, description=text, epilog=_STATUSES, allow_abbrev=False
+            )
+        )
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        command = commands.choices[options.command]
+        word = next((word for word in unknown if word.startswith("-")), unknown[0]).split("=")[0]
+        close = difflib.get_close_matches(word, command._option_string_actions, 1)
+        command.exit(
+            2,
+            f"{command.prog}: unknown argument {word}"
+            + "".join(f": did you mean {c}?" for c in close)
+            + "\n",
+        )
+    return options
+
+
+def _demo(parser: argparse.ArgumentParser) -> None:
+    """Play a rendered room, or your bag, through the node and save pictures."""
+    parser.add_argument("--bag", type=Path, help="a recording to use in place of the rendered one")
+    parser.add_argument("-o", "--output", type=Path, default=Path("demo_output"), metavar="FOLDER")
+    _add_topics(parser)
+    _add_settings(parser, _OF_METHODS + _OF_STREAMS)
+
+
+def _images(parser: argparse.ArgumentParser) -> None:
+    """Process one pair of image files, or a folder of them."""
+    parser.add_argument("input", type=Path, help="a colour image, or a folder of frames")
+    parser.add_argument("depth", type=Path, nargs="?", help="the colour image's depth image")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--sequence", action="store_true", help="track from each frame to the next")
+    _add_overwrite(parser)
+    _add_choice(parser)
+    _add_settings(parser, [*_OF_METHODS, *_OF_FILES, "threads"])
+
+
+def _bag(parser: argparse.ArgumentParser) -> None:
+    """Process every pair of a ROS 1 or ROS 2 recording into a new bag. Needs no ROS."""
+    parser.add_argument("input", type=Path, help="a bag folder, or a .mcap, .db3 or .bag file")
+    parser.add_argument("output", type=Path, help="a bag folder, or a single .mcap file")
+    parser.add_argument(
+        "--outputs",
+        nargs="+",
+        default=["labels", "object/mask", "object/state", "object/pose", "object/box"],
+        metavar="NAME",
+        help="the node's outputs to write, or 'all' (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--png", type=Path, metavar="FOLDER", help="also save each frame's pictures"
+    )
+    parser.add_argument(
+        "--video", type=Path, metavar="FILE", help="also save an overlay video (.mp4)"
+    )
+    _add_overwrite(parser)
+    _add_choice(parser)
+    _add_topics(parser)
+    _add_settings(parser, _OF_METHODS + _OF_STREAMS)
+
+
+def _play(parser: argparse.ArgumentParser) -> None:
+    """Replay a bag over ROS 2, where rosbag2 is absent."""
+    parser.add_argument("input", type=Path)
+    parser.add_argument("--rate", type=_positive, default=1.0, help="times the recorded speed")
+    parser.add_argument("--loop", action="store_true")
+    parser.add_argument("--clock", action="store_true", help="publish /clock, for use_sim_time")
+    parser.add_argument("--wait", action="store_true", help="start once an image has a subscriber")
+    parser.add_argument(
+        "--ros-args", nargs=argparse.REMAINDER, default=[], help="remappings and such"
+    )
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    """Score the methods on frames with true labels or masks."""
+    parser.add_argument("input", type=Path, help="a folder of frames with <id>_labels or <id>_mask")
+    parser.add_argument("--json", action="store_true", help="print JSON, with each frame's scores")
+    parser.add_argument("--sheet", type=Path, metavar="FILE", help="save a PNG of the worst frames")
+    _add_overwrite(parser)
+    _add_settings(parser, _OF_METHODS + _OF_FILES)
+
+
+def _train_depth(parser: argparse.ArgumentParser) -> None:
+    """Train the single-image depth model on your own bag or frames."""
+    parser.add_argument("input", type=Path, help="a bag, or a folder of frames")
+    parser.add_argument("output", type=Path, help="the .npz file to write")
+    _add_overwrite(parser)
+    _add_topics(parser)
+    _add_settings(parser, [name for name in _OF_STREAMS if name != "threads"])
+
+
+_COMMANDS = {
+    "demo": _demo,
+    "images": _images,
+    "bag": _bag,
+    "play": _play,
+    "evaluate": _evaluate,
+    "train-depth": _train_depth,
+}
+
+
+def _add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+
+def _add_choice(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("which object").add_mutually_exclusive_group()
+    group.add_argument("--box", type=float, nargs=4, metavar=("X", "Y", "WIDTH", "HEIGHT"))
+    group.add_argument("--point", type=float, nargs=2, metavar=("X", "Y"))
+
+
+def _add_topics(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("topics, which are found unless that is ambiguous")
+    for name in ("color", "depth", "info", "depth-info"):
+        group.add_argument(f"--{name}-topic", default="", metavar="TOPIC")
+    group.add_argument(
+        "--camera", metavar="NAME", help="use a driver's settings, as the launch file does"
+    )
+
+
+def _add_settings(parser: argparse.ArgumentParser, names: list[str]) -> None:
+    group = parser.add_argument_group("settings")
+    group.add_argument(
+        "--params", type=Path, metavar="FILE", help="a parameter file; options win over it"
+    )
+    for name in names:
+        rule, default = RULES[name], DEFAULTS[name]
+        form: dict[str, Any] = {
+            "choices": rule.choices or None,
+            "metavar": None if rule.choices else "TEXT",
+        }
+        if isinstance(default, bool):
+            form = {"action": argparse.BooleanOptionalAction}
+        elif isinstance(default, tuple):
+            form = {"type": float, "nargs": 3, "metavar": ("X", "Y", "Z")}
+        elif rule.limits:
+            form = {"type": float, "metavar": "N"}
+        text = rule.meaning + (f" (default: {default})" if default != "" else "")
+        group.add_argument(
+            f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=text, **form
+        )
+
+
+def _positive(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
+    return float(text)

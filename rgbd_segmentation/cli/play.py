@@ -1,0 +1,26 @@
+"""`rgbd-segmentation play`."""
+
+import sys
+from argparse import Namespace
+
+from ..bags.recording import Recording
+from ..process import stop_on_signals
+from ..ros.runtime import ros_node
+from .main import DAMAGED_INPUT, DONE
+
+
+def run(options: Namespace) -> int:
+    stop = stop_on_signals()
+    arguments = ["play", "--ros-args", *options.ros_args]
+    with Recording(options.input) as recording, ros_node("bag_player", arguments) as node:
+        from ..ros.player import Player
+
+        player = Player(node, recording, stop, clock=options.clock)
+        player.wait_for_subscribers(patience=None if options.wait else 1.0)
+        player.play(options.rate)
+        while options.loop and not stop.is_set():
+            player.play(options.rate)
+        player.flush()
+    if recording.damage:
+        print(f"{recording.damage}: played until then", file=sys.stderr)
+    return DAMAGED_INPUT if recording.damage else DONE

@@ -1,0 +1,137 @@
+"""From a pair of image messages to registered arrays, with their camera and header."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import FrameError
+from ..frame.camera import Camera, Shape, same_proportions
+from ..frame.depth import to_metres
+from ..frame.encodings import decode_color, decode_depth, encoding_of
+from ..frame.pairing import COLOR, DEPTH
+from ..frame.registration import register_depth
+from ..settings import Settings
+from .wire import stamp_of
+
+_HOW_TO_REGISTER = (
+    "Turn on the driver's registration; or set depth_offset (and depth_calibration, if the depth "
+    "camera sends no camera_info) to have it registered here; or, if the images are already "
+    "aligned, set aligned to true"
+)
+
+
+class SetupError(FrameError):
+    """No frame of this stream can be used until a setting or the driver changes."""
+
+
+@dataclass
+class Input:
+    """What the pipeline takes, and what its outputs carry."""
+
+    color: np.ndarray
+    depth: np.ndarray | None
+    camera: Camera | None
+    stamp: int
+    frame_id: str
+    depth_encoding: str
+
+
+class Intake:
+    """Holds the latest camera_info of the colour and the depth camera, whose `topics` it is given."""
+
+    def __init__(self, topics: tuple[str, str]) -> None:
+        self._topics = topics
+        self._infos: tuple[deque[Any], deque[Any]] = (deque(maxlen=8), deque(maxlen=8))
+
+    def add_info(self, side: int, info: Any) -> None:
+        self._infos[side].append(info)
+
+    def lacks_info(self, settings: Settings) -> int | None:
+        """The side whose calibration is needed and has not come."""
+        if settings.estimate_depth:
+            return None
+        if not (settings.calibration or self._infos[COLOR]):
+            return COLOR
+        if settings.registers_depth and not (settings.depth_calibration or self._infos[DEPTH]):
+            return DEPTH
+        return None
+
+    def read(self, color: Any, depth: Any | None, settings: Settings) -> Input:
+        frame_id = self.frame_id(color, depth, settings)
+        pixels = decode_color(color)
+        shape = (pixels.shape[0], pixels.shape[1])
+        camera = self._camera(COLOR, color, shape, settings)
+        if depth is None:
+            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1")
+        values = decode_depth(depth)
+        encoding = "mono16" if encoding_of(depth) == "mono16" else "16UC1"
+        encoding = "32FC1" if values.dtype == np.float32 else encoding
+        depth_shape = (values.shape[0], values.shape[1])
+        assert camera is not None
+        if settings.registers_depth:
+            source = self._camera(DEPTH, depth, depth_shape, settings)
+            assert source is not None
+            pose = settings.depth_offset, settings.depth_rotation
+            values = register_depth(to_metres(values), source, camera, shape, *pose)
+        elif not settings.aligned:
+            self._check_same_view(camera.fitted(shape), depth, depth_shape, settings)
+        return Input(pixels, values, camera, stamp_of(color) or stamp_of(depth), frame_id, encoding)
+
+    @staticmethod
+    def frame_id(color: Any, depth: Any | None, settings: Settings) -> str:
+        """The outputs' frame id. Raises if it shows that depth is not registered."""
+        frame_id = color.header.frame_id or settings.optical_frame
+        if depth is not None and not (settings.aligned or settings.registers_depth):
+            depth_id = depth.header.frame_id
+            if depth_id.lstrip("/") not in (
+                frame_id.lstrip("/"),
+                color.header.frame_id.lstrip("/"),
+            ):
+                raise SetupError(
+                    f"depth is not registered to colour: their frame ids are '{depth_id}' "
+                    f"and '{color.header.frame_id}'. {_HOW_TO_REGISTER}"
+                )
+        return frame_id
+
+    def _check_same_view(
+        self, camera: Camera, depth: Any, shape: Shape, settings: Settings
+    ) -> None:
+        """Some drivers give both cameras one frame id, but their intrinsics still tell."""
+        try:
+            source = self._camera(DEPTH, depth, shape, settings)
+        except FrameError:
+            return  # registered depth needs no calibration of its own
+        if source is None or camera.shape is None:
+            return
+        focal = source.fx * camera.shape[1] / (source.shape or shape)[1]
+        if not (
+            same_proportions(camera.shape, shape) and math.isclose(focal, camera.fx, rel_tol=0.04)
+        ):
+            raise SetupError(
+                f"depth is not registered to colour: its camera has another field of view "
+                f"(focal length {focal:.0f} against {camera.fx:.0f}). {_HOW_TO_REGISTER}"
+            )
+
+    def _camera(self, side: int, image: Any, shape: Shape, settings: Settings) -> Camera | None:
+        rectified = settings.is_rectified(self._topics[side])
+        if path := (settings.calibration, settings.depth_calibration)[side]:
+            return _read_calibration(path, rectified, Path(path).expanduser().stat().st_mtime_ns)
+        infos, stamp = list(self._infos[side]), stamp_of(image)
+        if not infos:
+            return None
+        # Around a change of resolution, the newest one may not be this image's.
+        info = max(
+            reversed(infos),
+            key=lambda info: ((info.height, info.width) == shape, stamp_of(info) == stamp),
+        )
+        return Camera.from_info(info, rectified=rectified)
+
+
+@lru_cache(maxsize=4)
+def _read_calibration(path: str, rectified: bool, _modified: int) -> Camera:
+    return Camera.from_yaml(path, rectified=rectified)

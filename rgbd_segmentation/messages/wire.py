@@ -1,0 +1,67 @@
+"""Messages as CDR bytes, which rclpy publishes and bags store as they are."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_typestore
+
+Fields = dict[str, Any]
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TYPES: Any = get_typestore(Stores.ROS2_JAZZY)
+_SECOND = 1_000_000_000
+
+
+def build(typename: str, fields: Fields) -> Any:
+    """A message from nested dictionaries. Fields that are left out are zero or empty."""
+    values = dict(_blank(typename))
+    for name, value in fields.items():
+        kind, detail = _layout(typename)[name]
+        if kind == Nodetype.NAME:
+            value = build(detail, value)
+        elif kind != Nodetype.BASE and detail[0][0] == Nodetype.NAME:
+            value = [build(detail[0][1], item) for item in value]
+        values[name] = value
+    return TYPES.types[typename](**values)
+
+
+def serialize(typename: str, fields: Fields) -> bytes:
+    return bytes(TYPES.serialize_cdr(build(typename, fields), typename))
+
+
+def stamp_of(message: Any) -> int:
+    """A message's stamp in nanoseconds."""
+    return message.header.stamp.sec * _SECOND + message.header.stamp.nanosec
+
+
+def header(stamp: int, frame_id: str) -> Fields:
+    return {"stamp": {"sec": stamp // _SECOND, "nanosec": stamp % _SECOND}, "frame_id": frame_id}
+
+
+def image_fields(pixels: np.ndarray, encoding: str) -> Fields:
+    """An Image's fields, less its header."""
+    data = np.ascontiguousarray(pixels).reshape(-1).view(np.uint8)
+    height, width = pixels.shape[:2]
+    return dict(height=height, width=width, encoding=encoding, step=len(data) // height, data=data)
+
+
+@cache
+def _layout(typename: str) -> dict[str, Any]:
+    return dict(TYPES.fielddefs[typename][1])
+
+
+@cache
+def _blank(typename: str) -> Fields:
+    def zero(kind: Nodetype, detail: Any) -> Any:
+        if kind == Nodetype.NAME:
+            return build(detail, {})
+        if kind == Nodetype.BASE:
+            return "" if detail[0] == "string" else 0
+        (item_kind, item), length = detail
+        return [] if item_kind == Nodetype.NAME else np.zeros(length, item[0])
+
+    return {name: zero(*description) for name, description in _layout(typename).items()}

@@ -1,0 +1,1 @@
+"""The node and the bag player: the only code that imports rclpy."""

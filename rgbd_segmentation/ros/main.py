@@ -1,0 +1,40 @@
+"""The `segmentation_node` executable."""
+
+import os
+import sys
+import warnings
+
+from ..errors import Error, NoDepthWarning
+from ..process import stop_on_signals, tune_process
+from .runtime import start_ros
+
+
+def main() -> int:
+    stop = stop_on_signals()
+    tune_process()
+    warnings.simplefilter("ignore", NoDepthWarning)  # the node logs it
+    try:
+        start_ros()
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+
+        from .node import SegmentationNode
+
+        node = SegmentationNode()
+    except Error as error:
+        print(f"rgbd_segmentation: {error}", file=sys.stderr)
+        return 1
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stop.is_set():
+        executor.spin_once(timeout_sec=0.1)
+    idle = node.worker.settle(timeout=1.0)
+    node.destroy_node()
+    rclpy.shutdown()
+    if not idle:  # a compilation cannot be interrupted, nor survive the interpreter's shutdown
+        os._exit(0)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,181 @@
+"""The lifecycle node: it connects the inputs, the worker and the outputs."""
+
+import time
+import traceback
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+
+from ..errors import Error
+from ..messages.outputs import OUTPUTS
+from ..messages.stream import Stream
+from ..messages.warm_up import warm_up
+from ..preparation import NO_DEPTH
+from ..resources import IMAGE_TOPICS
+from ..settings import Settings
+from .choices import Choices
+from .health import Health
+from .inputs import Inputs
+from .parameters import changed_settings, declare_settings
+from .runtime import message_class
+from .synchronizer import resolved_sync
+from .worker import Worker
+
+_SUCCESS = TransitionCallbackReturn.SUCCESS
+_REPEAT = 10.0  # seconds before the log says the same thing again
+_COMPILED = ("preset", "estimate_depth", "registers_depth", "depth_image_transport")
+
+
+class SegmentationNode(LifecycleNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("rgbd_segmentation", **options)
+        self._settings = declare_settings(self)
+        color, depth = map(self.resolve_topic_name, IMAGE_TOPICS)
+        self._stream = Stream(self._settings, (color, depth))
+        self.worker, self._health = Worker(self._on_error), Health()
+        self._inputs = Inputs(self, self._stream.intake, self._settings, self._on_pair)
+        self._choices = Choices(self, self._stream.pipeline, self.worker)
+        self._outputs: dict[str, Any] = {}
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._active, self._autostart = False, self._settings.autostart
+        self._compiled: set[tuple[Any, ...]] = set()
+        self._said: dict[str, float] = {}
+        self.add_on_set_parameters_callback(self._on_parameters)
+        wall = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
+        self.create_timer(0.1, self._look_around, clock=wall)
+        self.create_timer(1.0, self._report, clock=wall)
+        self.worker.send(partial(self._adopt, self._settings))
+
+    def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self._autostart = False
+        self.worker.settle()
+        self._outputs = {
+            name: self.create_publisher(message_class(output.typename), f"~/{name}", 5)
+            for name, output in OUTPUTS.items()
+        }
+        return _SUCCESS
+
+    def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self.worker.settle()
+        self._health, self._active = Health(), True
+        self.get_logger().info(f"ready: listening to {self._inputs.open()}")
+        return _SUCCESS
+
+    def on_deactivate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self._active = False
+        self._inputs.close()
+        self.worker.settle()
+        return _SUCCESS
+
+    def on_cleanup(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self._stream.pipeline.reset()
+        self._stream.pipeline.clear_choice()
+        while self._outputs:
+            self.destroy_publisher(self._outputs.popitem()[1])
+        return _SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._autostart = False
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def _LifecycleNodeMixin__on_change_state(  # noqa: N802
+        self, request: ChangeState.Request, response: ChangeState.Response
+    ) -> ChangeState.Response:
+        """rclpy lets a request for an impossible transition end the process. This refuses it."""
+        try:
+            return super()._LifecycleNodeMixin__on_change_state(request, response)
+        except RuntimeError as error:
+            self.get_logger().warning(f"transition refused: {error}")
+            return ChangeState.Response(success=False)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            settings = changed_settings(self._settings, parameters, active=self._active)
+            resolved_sync(settings)
+        except Error as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._settings = self._inputs.settings = settings
+        self.worker.send(partial(self._adopt, settings))
+        return SetParametersResult(successful=True)
+
+    def _look_around(self) -> None:
+        self._inputs.adapt()
+        self._choices.adapt()
+        if self._autostart and self._compiled:
+            self.trigger_configure()
+            self.trigger_activate()
+
+    def _report(self) -> None:
+        status = DiagnosticStatus(message="inactive" if self._compiled else "compiling")
+        if self._active:
+            recent = self._health.advance(self._inputs.counts() | {"dropped": self.worker.dropped})
+            trouble = self._inputs.trouble(recent) if recent else ""
+            if trouble:
+                self._warn(trouble)
+            status = self._health.status(trouble)
+        status.name = status.hardware_id = self.get_fully_qualified_name()
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+    def _on_pair(self, color: Any, depth: Any) -> None:
+        self.worker.offer(partial(self._answer, color, depth, time.monotonic()))
+
+    # What follows runs on the worker's thread.
+
+    def _adopt(self, settings: Settings) -> None:
+        self.worker.period = 1 / settings.max_rate if settings.max_rate else 0
+        self._stream.pipeline.configure(settings)
+        if (kind := tuple(getattr(settings, name) for name in _COMPILED)) not in self._compiled:
+            self.get_logger().info(
+                "compiling kernels: about half a minute on the first start, and a second after that"
+            )
+            try:
+                warm_up(settings)
+            finally:
+                self._compiled.add(kind)
+
+    def _answer(self, color: Any, depth: Any, arrived: float) -> None:
+        pipeline = self._stream.pipeline
+        self._choices.before_frame(self._stream.intake.frame_id(color, depth, pipeline.settings))
+        wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
+        if not (wanted or pipeline.has_choice):
+            self._health.note("unwanted")
+            return
+        answer = self._stream.answer(color, depth, wanted)
+        computed = time.monotonic()
+        for name, data in answer.messages():
+            self._outputs[name].publish(data)
+        seconds = answer.result.seconds | {"publish": time.monotonic() - computed}
+        samples = {f"{stage} time (ms)": 1000 * value for stage, value in seconds.items()}
+        samples["latency (ms)"] = 1000 * (time.monotonic() - arrived)
+        samples["depth holes (%)"] = 100 * (1 - answer.result.frame.valid[::4, ::4].mean())
+        self._health.note("answered", samples)
+        if answer.after_time_jump:
+            lost = ", and the chosen object is lost until it is chosen again" * pipeline.has_choice
+            self._warn(f"time jumped back, so tracking starts afresh{lost}")
+        if not answer.result.frame.valid.any():
+            self._warn(NO_DEPTH)
+
+    def _on_error(self, error: Exception) -> None:
+        self._health.note("bad")
+        self._health.last_error = f"frame skipped: {error}"
+        details = (
+            "" if isinstance(error, Error) else "\n" + "".join(traceback.format_exception(error))
+        )
+        self._warn(self._health.last_error + details)
+
+    def _warn(self, text: str) -> None:
+        """Each kind of warning has its own throttle, so that none hides another."""
+        kind, now = "".join(filter(str.isalpha, text)), time.monotonic()
+        self._said = {said: at for said, at in list(self._said.items()) if now - at < _REPEAT}
+        if kind not in self._said:
+            self._said[kind] = now
+            self.get_logger().warning(text)

@@ -1,0 +1,54 @@
+"""Starting and ending a ROS process."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ..errors import Error
+from ..resources import config_file
+
+_ROOM_FOR_SEGMENTS = 512 << 20
+
+
+def start_ros(arguments: list[str] | None = None) -> None:
+    """Initialises rclpy. Unless the user has configured Fast DDS, it gets the shipped profile."""
+    if find_spec("rclpy") is None:
+        raise Error('this needs ROS 2: source its setup file, or install with pip install ".[ros]"')
+    configured = any(name.startswith(("FASTRTPS_", "FASTDDS_")) for name in os.environ)
+    configured |= os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml")
+    if (
+        not configured
+        and os.path.isdir("/dev/shm")
+        and shutil.disk_usage("/dev/shm").free > _ROOM_FOR_SEGMENTS
+    ):
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(config_file("fastdds.xml"))
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as cause:
+        raise Error(f"bad ROS arguments or parameter file: {cause}") from cause
+
+
+@contextmanager
+def ros_node(name: str, arguments: list[str] | None = None) -> Iterator[Any]:
+    """A plain node, with ROS running for as long as the block does."""
+    start_ros(arguments or [])
+    import rclpy
+
+    node = rclpy.create_node(name)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def message_class(typename: str) -> Any:
+    module, name = typename.rsplit("/", 1)
+    return getattr(import_module(module.replace("/", ".")), name)
