@@ -11,7 +11,11 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
 
 
 def kernel(function: Function) -> Function:

@@ -14,11 +14,8 @@ _SHIPPED = Path(__file__).parent / "models"
 
 
 def save_model(path: str | Path, kind: str, arrays: dict[str, np.ndarray]) -> None:
-    """Write a model. An older file at `path` stays whole until the new one is complete."""
-    partial = Path(f"{path}.partial")
-    with partial.open("wb") as file:
+    with Path(path).open("wb") as file:  # given a name, NumPy would add its own suffix
         np.savez_compressed(file, kind=kind, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type,unused-ignore]
-    partial.replace(path)
 
 
 def load_model(kind: str, path: str | Path = "") -> dict[str, np.ndarray]:
@@ -38,7 +35,9 @@ def _read(kind: str, file: Path, _modified: int) -> dict[str, np.ndarray]:
         version, stored_kind = int(stored.pop("format_version")), str(stored.pop("kind"))
         arrays = {name: np.ascontiguousarray(array, np.float32) for name, array in stored.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError) as cause:
-        raise ModelError(f"{file} is damaged, or is not a model ({cause}): train it again") from cause
+        raise ModelError(
+            f"{file} is damaged, or is not a model ({cause}): train it again"
+        ) from cause
     if version > FORMAT_VERSION:
         raise ModelError(
             f"{file} has format version {version}, newer than this release's {FORMAT_VERSION}: "

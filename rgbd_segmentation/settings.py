@@ -73,9 +73,7 @@ class Settings:
         1.5, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
     )
 
-    threads: int = _setting(
-        2, "With 2, the two methods run side by side", STREAM, limits=(1, 2)
-    )
+    threads: int = _setting(2, "With 2, the two methods run side by side", STREAM, limits=(1, 2))
     sync: str = _setting(
         "auto",
         "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",
@@ -115,7 +113,11 @@ class Settings:
         "raw", "How colour arrives", NODE, choices=("raw", "compressed"), live=False
     )
     depth_image_transport: str = _setting(
-        "raw", "How depth arrives", NODE, choices=("raw", "compressed", "compressedDepth"), live=False
+        "raw",
+        "How depth arrives",
+        NODE,
+        choices=("raw", "compressed", "compressedDepth"),
+        live=False,
     )
     reliability: str = _setting(
         "auto",

@@ -40,7 +40,9 @@ def train_borders(examples: SceneExamples, steps: int, rng: Rng) -> Weights:
 def _loss(output: np.ndarray, labels: np.ndarray, rng: Rng) -> tuple[float, np.ndarray]:
     least, most = cv2.erode(labels, _CROSS), cv2.dilate(labels, _CROSS)
     border = (least != most).astype(np.float32)
-    weight = ((least > 0) & (least != UNLABELLED)) * (1 + (_BORDER_WEIGHT - 1) * border) / labels.size
+    weight = (
+        ((least > 0) & (least != UNLABELLED)) * (1 + (_BORDER_WEIGHT - 1) * border) / labels.size
+    )
     logits = pixel_logits(output)
     gradient = output_gradient(output, weight * (sigmoid(logits) - border))
 

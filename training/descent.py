@@ -85,7 +85,9 @@ class Optimiser:
             mean += 0.08 * (gradient - mean)
             if array.ndim == 1 or name.endswith("head"):
                 self._square[name] += 0.01 * (gradient**2 - self._square[name])
-                array -= rate * mean / (np.sqrt(self._square[name] / (1 - 0.99**self._count)) + 1e-8)
+                array -= (
+                    rate * mean / (np.sqrt(self._square[name] / (1 - 0.99**self._count)) + 1e-8)
+                )
             else:
                 matrix = (0.92 * mean + 0.08 * gradient).reshape(-1, array.shape[-1])
                 update = _orthogonal(matrix) * (0.2 * max(matrix.shape) ** 0.5)

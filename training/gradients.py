@@ -37,7 +37,9 @@ class Tape:
             assert result.gradient is not None
             step(result.gradient)
 
-    def convolve(self, source: Traced, weights: np.ndarray, bias: np.ndarray, *, relu: bool) -> Traced:
+    def convolve(
+        self, source: Traced, weights: np.ndarray, bias: np.ndarray, *, relu: bool
+    ) -> Traced:
         value = layers.convolve(source.value, weights, bias, relu=relu)
 
         def step(gradient: np.ndarray) -> None:

@@ -101,7 +101,9 @@ def _fit(rows: np.ndarray, good: np.ndarray, kept: np.ndarray, steps: int, rng: 
 
 def _layers(rng: Rng) -> Weights:
     weights, sizes = {}, (COLUMNS, *_HIDDEN, 1)
-    for name, before, after in zip(("merge0", "merge1", "merge_head"), sizes, sizes[1:], strict=False):
+    for name, before, after in zip(
+        ("merge0", "merge1", "merge_head"), sizes, sizes[1:], strict=False
+    ):
         weights[name] = rng.normal(0, before**-0.5, (before, after)).astype(np.float32)
         weights[f"{name}_bias"] = np.zeros(after, np.float32)
     return weights

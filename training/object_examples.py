@@ -38,7 +38,9 @@ class Target:
 def masked_targets(folder: Path) -> list[Target]:
     """The foreground object of each frame in a folder with masks."""
     samples = read_folder(folder)
-    return [Target.of(Example.of(s, s.mask), 1) for s in samples if s.mask is not None and s.mask.any()]
+    return [
+        Target.of(Example.of(s, s.mask), 1) for s in samples if s.mask is not None and s.mask.any()
+    ]
 
 
 def labelled_frames(folder: Path) -> list[Example]:
@@ -49,7 +51,9 @@ def labelled_frames(folder: Path) -> list[Example]:
         example = Example.of(sample, sample.labels)
         box = bounds(example.depth > 0)
         frame = example.frame().cropped(box)
-        examples.append(Example(frame.color, frame.depth, frame.camera, example.labels[window(box)]))
+        examples.append(
+            Example(frame.color, frame.depth, frame.camera, example.labels[window(box)])
+        )
     return examples
 
 
@@ -66,12 +70,19 @@ class ObjectExamples:
     """Draws tasks. `salient` has foreground masks; in `tables`, label 1 is the table."""
 
     def __init__(
-        self, salient: list[Target], tables: list[Example], rooms: list[Example], renders: int, rng: Rng
+        self,
+        salient: list[Target],
+        tables: list[Example],
+        rooms: list[Example],
+        renders: int,
+        rng: Rng,
     ) -> None:
         self._rng = rng
         photos = [t.example.color for t in salient] + [e.color for e in tables + rooms[::4]]
         seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + renders // 2)
-        clutter = [self._shoot(scenes.cluttered_table(s, int(rng.integers(4, 19)), photos)) for s in seeds]
+        clutter = [
+            self._shoot(scenes.cluttered_table(s, int(rng.integers(4, 19)), photos)) for s in seeds
+        ]
         single = [self._shoot(self._single_object_scene(s, photos)) for s in seeds]
         self._groups = {
             "salient": salient,
@@ -81,7 +92,9 @@ class ObjectExamples:
             "clutter": region_targets(clutter, first_label=scenes.OBJECT),
             "room": region_targets(rooms),
         }
-        self._groups = {name: [t for t in group if t.box[2]] for name, group in self._groups.items()}
+        self._groups = {
+            name: [t for t in group if t.box[2]] for name, group in self._groups.items()
+        }
         self._groups["prominent"] = [t for t in self._groups["room"] if _stands_out(t)]
         self._rooms = rooms
         self._bare = [self._shoot(self._bare_scene(seed, photos)) for seed in seeds[::4]]
@@ -137,14 +150,25 @@ class ObjectExamples:
         x, y, across, down = close_view(target.box, (height, width))
         reach = most * np.minimum(self._rng.uniform(0.1, 1.4) * self._rng.uniform(0.4, 1.3, 4), 1)
         left, top, right, bottom = reach * (x, y, width - x - across, height - y - down)
-        return round(x - left), round(y - top), round(across + left + right), round(down + top + bottom)
+        return (
+            round(x - left),
+            round(y - top),
+            round(across + left + right),
+            round(down + top + bottom),
+        )
 
     def _view(self, target: Target, box: Box) -> Example:
         rng, extent = self._rng, np.array(box[2:], float)
         angle, mirror = variation.roll(rng, 0.06), rng.random() < 0.5
         centre = box[:2] + (extent - 1) / 2
         example = variation.viewed(
-            target.example, centre, extent, _SHAPE, angle=angle, mirror=mirror, border=cv2.BORDER_REPLICATE
+            target.example,
+            centre,
+            extent,
+            _SHAPE,
+            angle=angle,
+            mirror=mirror,
+            border=cv2.BORDER_REPLICATE,
         )
         wanted = np.zeros(65536, np.uint16)
         wanted[list(target.labels)] = 1
@@ -207,7 +231,9 @@ class ObjectExamples:
         shift = (side * width * rng.uniform(0.8, 1.5), height * rng.normal(0, 0.25))
         centre = np.array([x + width / 2, y + height / 2])
         warp = np.column_stack([scale * np.eye(2), (1 - scale) * centre + shift])
-        alpha = cv2.warpAffine(example.labels.astype(np.float32), warp, _SHAPE) * (example.labels == 0)
+        alpha = cv2.warpAffine(example.labels.astype(np.float32), warp, _SHAPE) * (
+            example.labels == 0
+        )
         copy = cv2.warpAffine(example.color, warp, _SHAPE)
         return replace(example, color=cv2.blendLinear(copy, example.color, alpha, 1 - alpha))
 
@@ -221,7 +247,9 @@ class ObjectExamples:
         small = cv2.GaussianBlur(small, (0, 0), rng.uniform(0.5, 3))
         blotches = cv2.resize(rng.normal(0, 0.1 * amount, (6, 6)).astype(np.float32), (64, 64))
         near = cv2.GaussianBlur(small, (0, 0), 5)
-        return np.clip((small - 0.5 + blotches * np.sqrt(near) * 1.5) * rng.uniform(1, 4) + 0.5, 0, 1)
+        return np.clip(
+            (small - 0.5 + blotches * np.sqrt(near) * 1.5) * rng.uniform(1, 4) + 0.5, 0, 1
+        )
 
     def _loose(self, box: Box) -> Box:
         x, y, width, height = box

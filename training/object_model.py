@@ -36,7 +36,9 @@ def _loss(output: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray]:
     chance = sigmoid(logits)
     total = chance.sum() + target.sum() + _SMOOTHING
     f = (2 * (chance * target).sum() + _SMOOTHING) / total
-    gradient = 2 * (chance - target) / target.size + (f - 2 * target) / total * chance * (1 - chance)
+    gradient = 2 * (chance - target) / target.size + (f - 2 * target) / total * chance * (
+        1 - chance
+    )
     loss = 2 * cross_entropy(logits, target).mean() + 1 - f
     return float(loss), output_gradient(output, gradient)
 

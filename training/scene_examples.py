@@ -33,7 +33,9 @@ def labelled_examples(folder: Path) -> list[Example]:
     return examples
 
 
-def rendered_examples(count: int, photos: list[np.ndarray], shape: Shape, rng: Rng) -> list[Example]:
+def rendered_examples(
+    count: int, photos: list[np.ndarray], shape: Shape, rng: Rng
+) -> list[Example]:
     """Mostly cluttered tables, and some single objects before posters."""
     examples = []
     for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count):

@@ -47,7 +47,9 @@ def main() -> None:
     rng = np.random.default_rng([options.seed, 1])
     examples = scene_examples(options.folders, options.renders // 4, rng)
     merges = train_merges(lessons(examples, borders, options.lessons), rng)
-    save_model(options.output, "scene", {k: v.astype(np.float16) for k, v in borders.items()} | merges)
+    save_model(
+        options.output, "scene", {k: v.astype(np.float16) for k, v in borders.items()} | merges
+    )
 
 
 if __name__ == "__main__":

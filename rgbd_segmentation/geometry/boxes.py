@@ -56,7 +56,9 @@ def fit_boxes(
             label, own = int(flat[own[0]]), _spread(own, _MOST_POINTS)
             own = own[_without_strays(small.depth.take(own))]
             points = rays[own] * small.depth.take(own)[:, None]
-            boxes[label] = _box(points, normals[:, _spread(own, _MOST_NORMALS)].T, earlier.get(label))
+            boxes[label] = _box(
+                points, normals[:, _spread(own, _MOST_NORMALS)].T, earlier.get(label)
+            )
     return boxes
 
 
@@ -90,7 +92,9 @@ def _box(points: np.ndarray, normals: np.ndarray, earlier: OrientedBox | None) -
     angle = np.radians(cv2.minAreaRect((points @ basis[:, 1:]).astype(np.float32))[2])
     axes = basis @ cv2.Rodrigues(np.array([angle, 0, 0]))[0]
     reference = np.eye(3) if earlier is None else earlier.axes
-    box = _enclosing(points, axes @ _TURNS[(_TURNS * (axes.T @ reference)).sum(axis=(1, 2)).argmax()])
+    box = _enclosing(
+        points, axes @ _TURNS[(_TURNS * (axes.T @ reference)).sum(axis=(1, 2)).argmax()]
+    )
     if earlier is None:
         return box
     steady = _enclosing(points, earlier.axes)

@@ -12,7 +12,9 @@ from .tiles import COLUMNS, ROWS, add_outer, start, store
 NO_FLOOR = -np.inf
 
 
-def convolve(source: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool) -> np.ndarray:
+def convolve(
+    source: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool
+) -> np.ndarray:
     """Correlate a map with `weights` of (k, k, in, out), where k is 1 or 3 and 16 divides out."""
     height, width, inputs = source.shape
     size, outputs = weights.shape[0], weights.shape[3]

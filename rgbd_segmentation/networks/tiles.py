@@ -56,7 +56,9 @@ def add_outer(_: Any, tile: Any, left: Any, at: Any, step: Any, right: Any, inde
         rows = []
         for row in range(ROWS):
             scalar = _repeated(builder, builder.load(_stepped(builder, first, arguments[3], row)))
-            rows.append(builder.call(fused, [scalar, factors, builder.extract_value(arguments[0], row)]))
+            rows.append(
+                builder.call(fused, [scalar, factors, builder.extract_value(arguments[0], row)])
+            )
         return cgutils.pack_array(builder, rows)
 
     return _tile(tile, left, types.intp, types.intp, right, types.intp), generate
@@ -67,7 +69,10 @@ def store(_: Any, tile: Any, array: Any, at: Any, step: Any, floor: Any) -> Any:
     """Writes `maximum(tile, floor)` from `array[at]` on, with its rows `step` apart."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first, least = _address(context, builder, array, *arguments[1:3]), _repeated(builder, arguments[4])
+        first, least = (
+            _address(context, builder, array, *arguments[1:3]),
+            _repeated(builder, arguments[4]),
+        )
         for row in range(ROWS):
             sums = builder.extract_value(arguments[0], row)
             clipped = builder.select(builder.fcmp_ordered(">", sums, least), sums, least)

@@ -63,14 +63,17 @@ def _thinned(frames: Iterable[Frame]) -> tuple[np.ndarray, np.ndarray]:
         if len(kept) > _MOST_FRAMES:
             kept, stride = kept[::2], 2 * stride
     if len(kept) < _LEAST_FRAMES:
-        raise FrameError(f"training needs {_LEAST_FRAMES} frames with depth or more, not {len(kept)}")
+        raise FrameError(
+            f"training needs {_LEAST_FRAMES} frames with depth or more, not {len(kept)}"
+        )
     cells, depths = zip(*kept, strict=True)
     return np.stack(cells), np.stack(depths)
 
 
 def _row_weights(batches: Batches) -> np.ndarray:
     gram, cross = _moments(
-        (cues.reshape(GRID[0], -1, FEATURES), depths.reshape(GRID[0], -1)) for cues, depths in batches
+        (cues.reshape(GRID[0], -1, FEATURES), depths.reshape(GRID[0], -1))
+        for cues, depths in batches
     )
     rows = np.arange(GRID[0])
     nearness = np.exp(-0.5 * ((rows[:, None] - rows) / _ROW_SPREAD) ** 2)

@@ -58,7 +58,9 @@ def checked_hint(box: Any, point: Any, shape: Shape | None = None) -> Hint:
     if box is not None and point is not None:
         raise SettingError("give a box or a point, not both")
     if box is not None:
-        x, y, width, height = (round(value) for value in _numbers(box, "box", "x, y, width, height"))
+        x, y, width, height = (
+            round(value) for value in _numbers(box, "box", "x, y, width, height")
+        )
         if min(width, height) < 1:
             raise SettingError(f"box is (x, y, width, height), and {box} has no area")
         inside = clipped((x, y, width, height), shape) if shape else (x, y, width, height)
@@ -94,7 +96,10 @@ def hinted_map(frame: Frame, hint: Hint) -> np.ndarray:
         inside_y = np.minimum(rows - y * down, (y + box_height) * down - rows)
         planes[..., 0] = np.clip(np.minimum(inside_x, inside_y) + 0.5, 0, 1) * 3 - 1.5
     if hint.point is not None:
-        x_offset, y_offset = columns - (hint.point[0] + 0.5) * across, rows - (hint.point[1] + 0.5) * down
+        x_offset, y_offset = (
+            columns - (hint.point[0] + 0.5) * across,
+            rows - (hint.point[1] + 0.5) * down,
+        )
         spread = np.hypot(x_offset, y_offset) / _POINT_SPREAD
         planes[..., 1] = 4 / (1 + spread)
     if hint.mask is not None:

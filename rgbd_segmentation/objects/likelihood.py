@@ -14,7 +14,9 @@ _DEPTH_FLOOR = 0.02**2  # flat, quantised depth would collapse a mixture
 class Likelihood:
     """`prior` (H, W) is each pixel's chance of being the object; it is neither all 0 nor all 1."""
 
-    def __init__(self, frame: Frame, prior: np.ndarray, object_weight: float, background_weight: float) -> None:
+    def __init__(
+        self, frame: Frame, prior: np.ndarray, object_weight: float, background_weight: float
+    ) -> None:
         # Depth counts as nearness, relative to the frame's median, so that scale cannot matter.
         self._unit = np.median(frame.filled[::4, ::4])
         self._terms: list[tuple[float, bool, Mixture]] = []

@@ -1,9 +1,8 @@
-"""Where the object can never be: outside the depth limits, ignored, or in an area with no return."""
+"""Where the object can never be: outside the depth limits, or under the ignore mask."""
 
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from ..errors import SettingError
@@ -12,7 +11,6 @@ from ..frame.files import read_array
 from ..frame.frame import Frame, resize_nearest
 from ..settings import Settings
 
-_VOID_SIDE = 0.07  # of the image's longer side; a hole that such a square fits is a void
 
 
 def ruled_out(frame: Frame, settings: Settings) -> np.ndarray:
@@ -25,12 +23,6 @@ def ruled_out(frame: Frame, settings: Settings) -> np.ndarray:
     if settings.ignore_mask:
         excluded |= _fitted_ignore_mask(settings.ignore_mask, frame.shape)
     return excluded
-
-
-def voids(frame: Frame) -> np.ndarray:
-    """(H, W) bool: large areas with no return, such as glass or sky."""
-    square = np.ones((int(_VOID_SIDE * max(frame.shape)) | 1,) * 2, np.uint8)
-    return cv2.morphologyEx((~frame.valid).view(np.uint8), cv2.MORPH_OPEN, square).view(bool)
 
 
 def ignore_mask(path: str) -> np.ndarray:

@@ -34,7 +34,9 @@ def extract(
     prior[resize_nearest(excluded, small.shape)] = 0
     if not prior.any():
         return np.zeros(frame.shape, bool)
-    likelihood = Likelihood(small, prior, settings.object_depth_weight, settings.background_depth_weight)
+    likelihood = Likelihood(
+        small, prior, settings.object_depth_weight, settings.background_depth_weight
+    )
     chances = np.maximum(prior, _LEAST_CHANCE)
     prior_odds = np.log(chances / (1 - chances))
 
@@ -52,7 +54,9 @@ def focus_prior(small: Frame, video: SaliencyFilter | None = None) -> np.ndarray
     saliency = saliency_map(small.color)
     density = focusing_density(video.update(saliency) if video else saliency, _SALIENCY_SPREAD)
     density = resize_smooth(cv2.GaussianBlur(density, (0, 0), _FOCUS_BLUR), small.shape)
-    down, across = (np.minimum((1 - abs(np.linspace(-1, 1, n))) / (2 * _BORDER), 1) for n in small.shape)
+    down, across = (
+        np.minimum((1 - abs(np.linspace(-1, 1, n))) / (2 * _BORDER), 1) for n in small.shape
+    )
     density *= np.outer(down, across)
     return density * np.float32(_MOST_CHANCE / density.max())
 

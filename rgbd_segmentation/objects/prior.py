@@ -33,9 +33,14 @@ class Look:
         """The chance of the object at the size `VIEW`, within another part of the frame."""
         scale = np.divide(view[2:], self.view[2:])
         shift = np.subtract(view[:2], self.view[:2]) / self.view[2:] * VIEW[::-1] + (scale - 1) / 2
-        warp, flags = np.column_stack([np.diag(scale), shift]), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        warp, flags = (
+            np.column_stack([np.diag(scale), shift]),
+            cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
+        )
         chances = sigmoid(self.odds)
-        return cv2.warpAffine(chances, warp, VIEW[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(
+            chances, warp, VIEW[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
 
 
 class Viewer:

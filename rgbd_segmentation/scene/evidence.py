@@ -8,7 +8,7 @@ from .graph import distance
 
 # Each kind of evidence, and its columns in a row.
 KINDS = {
-    "size and shape": range(0, 6),
+    "size and shape": range(6),
     "border map": range(6, 13),
     "embedding": range(13, 15),
     "colour": range(15, 19),

@@ -78,7 +78,9 @@ def _region_sums(
                 total[EMBEDDING + axis] += output[row, column, 4 + axis]
             if depth[y, x] > 0:
                 u, w = x / height - 0.5, 1.0 / depth[y, x]
-                for k, moment in enumerate((1.0, u, v, w, u * u, u * v, v * v, u * w, v * w, w * w)):
+                for k, moment in enumerate(
+                    (1.0, u, v, w, u * u, u * v, v * v, u * w, v * w, w * w)
+                ):
                     total[PLANE + k] += moment
     return sums
 

@@ -76,7 +76,9 @@ def merge_by_fit(
         return _Segment(area, size, error + _EXACT_FIT * size)
 
     areas = find_objects(parts + 1)
-    segments = {label: fitted(areas[label], label, label) for label in set(adjacent.ravel().tolist())}
+    segments = {
+        label: fitted(areas[label], label, label) for label in set(adjacent.ravel().tolist())
+    }
     for first, second in adjacent.tolist():
         segments[first].neighbours.add(second)
         segments[second].neighbours.add(first)
@@ -85,11 +87,15 @@ def merge_by_fit(
     def ratio(first: int, second: int) -> float:
         pair = frozenset((first, second))
         if pair not in unions:
-            unions[pair] = fitted(_around(segments[first].area, segments[second].area), first, second)
+            unions[pair] = fitted(
+                _around(segments[first].area, segments[second].area), first, second
+            )
         return (segments[first].error + segments[second].error) / unions[pair].error
 
     def next_merge() -> tuple[int, int] | None:
-        for label in sorted(segments, key=lambda label: -segments[label].error / segments[label].size):
+        for label in sorted(
+            segments, key=lambda label: -segments[label].error / segments[label].size
+        ):
             ratios = [(ratio(label, other), other) for other in segments[label].neighbours]
             if ratios and max(ratios)[0] > least_ratio:
                 return label, max(ratios)[1]
@@ -110,6 +116,7 @@ def merge_by_fit(
 
 def _around(first: Area, second: Area) -> Area:
     rows, columns = (
-        slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+        slice(min(a.start, b.start), max(a.stop, b.stop))
+        for a, b in zip(first, second, strict=True)
     )
     return rows, columns

@@ -19,7 +19,9 @@ class Partition:
 
     def ids_by_size(self) -> np.ndarray:
         """Each part's region id, counting from 1 with the largest region first."""
-        sizes = np.bincount(self.groups, np.bincount(self.parts.ravel(), minlength=len(self.groups)))
+        sizes = np.bincount(
+            self.groups, np.bincount(self.parts.ravel(), minlength=len(self.groups))
+        )
         return (np.argsort(np.argsort(-sizes, kind="stable")) + 1)[self.groups]
 
     def labels(self, ids: np.ndarray, full: Frame) -> np.ndarray:

@@ -29,7 +29,9 @@ def _landscape(logits: np.ndarray, normals: np.ndarray) -> np.ndarray:
         row = landscape[y, 2:]
         for x in range(len(bend)):
             # Rises from flat ground at a bend of 35 degrees, and never outweighs a real border.
-            crease = _FLAT + _CREASE_WEIGHT * (bend[x] / (bend[x] + np.float32(1)) - np.float32(0.27))
+            crease = _FLAT + _CREASE_WEIGHT * (
+                bend[x] / (bend[x] + np.float32(1)) - np.float32(0.27)
+            )
             row[x] = max(row[x], np.float32(0.4) * crease + np.float32(0.6) * _FLAT)
     return landscape
 

@@ -62,7 +62,9 @@ class Follower:
         self._memory: Memory | None = None
         self._saliency = SaliencyFilter()
 
-    def follow(self, frame: Frame, settings: Settings, motion: Motion | None) -> tuple[np.ndarray, str]:
+    def follow(
+        self, frame: Frame, settings: Settings, motion: Motion | None
+    ) -> tuple[np.ndarray, str]:
         """The mask and the object's state."""
         mask = self._followed(frame, settings, motion)
         if mask is None and (self._pending or not self.has_choice):
@@ -76,7 +78,9 @@ class Follower:
         """The state while there is no mask."""
         return LOST if self.has_choice else NONE
 
-    def _followed(self, frame: Frame, settings: Settings, motion: Motion | None) -> np.ndarray | None:
+    def _followed(
+        self, frame: Frame, settings: Settings, motion: Motion | None
+    ) -> np.ndarray | None:
         if motion is None:
             self.forget()
         if motion is None or self._memory is None:

@@ -39,7 +39,9 @@ class Memory:
         both = now.valid & (depth_before > 0) & (not now.estimated)
         change = now.depth - depth_before
         # Whatever hides the object is nearer than it, and says nothing about the camera.
-        scenery = ~_in_front(now, self.nearest) & ~((depth_before > 0) & (depth_before < self.nearest))
+        scenery = ~_in_front(now, self.nearest) & ~(
+            (depth_before > 0) & (depth_before < self.nearest)
+        )
         stride, moves = _median(change[both & scenery]), [motion.of(scenery)]
         self._slack = abs(stride)
         if self._visible_share:
@@ -60,7 +62,9 @@ class Memory:
 
         self._warp = moves[max(range(len(moves)), key=agreement)] @ self._warp
         expected = self._placed(STILL) * fitting
-        least = 0 if self._visible_share else _SHARE_TO_RETURN * np.count_nonzero(self._extent > 0.5)
+        least = (
+            0 if self._visible_share else _SHARE_TO_RETURN * np.count_nonzero(self._extent > 0.5)
+        )
         return expected if np.count_nonzero(expected > 0.5) >= max(least, _LEAST_PIXELS) else None
 
     def accept(self, now: Frame, expected: np.ndarray, mask: np.ndarray) -> bool:
@@ -115,7 +119,9 @@ def _core(coverage: np.ndarray) -> np.ndarray:
 
 def _histogram(now: Frame, pixels: np.ndarray) -> np.ndarray:
     light, a, b = now.lab.reshape(-1, 3).take(np.flatnonzero(pixels), axis=0).T
-    bins = ((light.astype(np.intp) * _BINS // 256) * _BINS + _CHROMA_BIN[a]) * _BINS + _CHROMA_BIN[b]
+    bins = ((light.astype(np.intp) * _BINS // 256) * _BINS + _CHROMA_BIN[a]) * _BINS + _CHROMA_BIN[
+        b
+    ]
     counts = np.bincount(bins, minlength=_BINS**3).reshape((_BINS,) * 3)
     spread = _LEAK @ _LEAK @ (_LEAK @ counts @ _LEAK).reshape(_BINS, -1)
     return spread / max(spread.sum(), 1)

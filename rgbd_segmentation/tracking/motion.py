@@ -24,7 +24,9 @@ class Motion:
     def of(self, pixels: np.ndarray) -> np.ndarray:
         """The 3x3 similarity transform that best explains how `pixels` (bool, now) got there."""
         inner = cv2.erode(pixels.view(np.uint8), np.ones((3, 3), np.uint8))
-        texture = abs(cv2.Laplacian(np.ascontiguousarray(self.now.lab[..., 0]), cv2.CV_16S, ksize=3))
+        texture = abs(
+            cv2.Laplacian(np.ascontiguousarray(self.now.lab[..., 0]), cv2.CV_16S, ksize=3)
+        )
         found = np.flatnonzero(inner)
         found = found[:: len(found) // (4 * _MOST_SAMPLES) + 1]
         if len(found) < _LEAST_SAMPLES:
@@ -34,7 +36,9 @@ class Motion:
         rows, columns = np.unravel_index(found, pixels.shape)
         sources = self._sources(*self.now.shape)[rows, columns]
         targets = np.column_stack([columns, rows]).astype(np.float32)
-        fit, _ = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=0.7, maxIters=60)
+        fit, _ = cv2.estimateAffinePartial2D(
+            sources, targets, ransacReprojThreshold=0.7, maxIters=60
+        )
         if fit is None or not 0.5 < np.hypot(*fit[0, :2]) < 2:
             return STILL
         return np.vstack([fit, STILL[2]])
