@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from .errors import SettingError
 from .frame.camera import Camera
 from .frame.frame import Frame
 from .geometry.boxes import OrientedBox, fit_boxes
+from .parallel import both
 from .preparation import check_files, prepare
 from .result import Result
 from .settings import Settings
@@ -28,7 +29,6 @@ class Pipeline:
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         self.settings = Settings()
         self.configure(settings, **changes)
-        self._helper = ThreadPoolExecutor(1, "object")
         self._regions, self._follower = RegionTracker(), Follower()
         self.reset()
 
@@ -89,21 +89,13 @@ class Pipeline:
                 return result
             motion = self._meter.measure(frame) if with_scene or with_object else None
 
-        if not with_scene:
-            self._regions.forget()
-        if not with_object:
-            self._follower.forget()
-        if with_scene and with_object and settings.threads > 1:
-            side_job = self._helper.submit(self._add_object, result, motion, "object_box" in wanted)
-            try:
-                self._add_scene(result, motion, "region_boxes" in wanted)
-            finally:
-                side_job.result()
-        else:
-            if with_scene:
-                self._add_scene(result, motion, "region_boxes" in wanted)
-            if with_object:
-                self._add_object(result, motion, "object_box" in wanted)
+        scene = partial(self._add_scene, result, motion, "region_boxes" in wanted)
+        thing = partial(self._add_object, result, motion, "object_box" in wanted)
+        both(
+            scene if with_scene else self._regions.forget,
+            thing if with_object else self._follower.forget,
+            settings.threads if with_scene and with_object else 1,
+        )
         return result
 
     def _add_scene(self, result: Result, motion: Motion | None, with_boxes: bool) -> None:

@@ -53,6 +53,7 @@ class Settings:
     depth_model: str = _setting("", "A file from `train-depth`, in place of the shipped model")
     scene_model: str = _setting("", "Your own scene model, in place of the shipped one")
     object_model: str = _setting("", "Your own object model, in place of the shipped one")
+    threads: int = _setting(2, "Cores to use. The results are the same", limits=(1, 2))
     object_depth_weight: float = _setting(
         1.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
     )
@@ -73,7 +74,6 @@ class Settings:
         1.5, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
     )
 
-    threads: int = _setting(2, "With 2, the two methods run side by side", STREAM, limits=(1, 2))
     sync: str = _setting(
         "auto",
         "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",

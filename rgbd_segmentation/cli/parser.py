@@ -61,7 +61,7 @@ def _images(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sequence", action="store_true", help="track from each frame to the next")
     _add_overwrite(parser)
     _add_choice(parser)
-    _add_settings(parser, [*_OF_METHODS, *_OF_FILES, "threads"])
+    _add_settings(parser, _OF_METHODS + _OF_FILES)
 
 
 def _bag(parser: argparse.ArgumentParser) -> None:
@@ -114,7 +114,7 @@ def _train_depth(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", type=Path, help="the .npz file to write")
     _add_overwrite(parser)
     _add_topics(parser)
-    _add_settings(parser, [name for name in _OF_STREAMS if name != "threads"])
+    _add_settings(parser, _OF_STREAMS)
 
 
 _COMMANDS = {

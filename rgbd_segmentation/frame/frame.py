@@ -95,6 +95,8 @@ class Frame:
     @_derived
     def voids(self) -> np.ndarray:
         """(H, W) bool: large areas with no return, such as glass or sky."""
+        if self.valid.all():
+            return ~self.valid
         square = np.ones((int(_VOID_SIDE * max(self.shape)) | 1,) * 2, np.uint8)
         holes = (~self.valid).view(np.uint8)
         return cv2.morphologyEx(holes, cv2.MORPH_OPEN, square, borderValue=0).view(bool)

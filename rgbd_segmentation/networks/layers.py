@@ -7,13 +7,15 @@ convolution treat the whole map as one long row.
 import numpy as np
 
 from ..compiled import kernel
+from ..parallel import both
 from .tiles import COLUMNS, ROWS, add_outer, start, store
 
 NO_FLOOR = -np.inf
+_WORTH_SHARING = 12e6  # multiplications
 
 
 def convolve(
-    source: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool
+    source: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool, threads: int = 1
 ) -> np.ndarray:
     """Correlate a map with `weights` of (k, k, in, out), where k is 1 or 3 and 16 divides out."""
     height, width, inputs = source.shape
@@ -21,14 +23,23 @@ def convolve(
     result = np.empty((height, width, outputs), np.float32)
     first = width + 1
     corner = (first - (size // 2) * (width + 1)) * inputs
-    strided_product(
-        source.reshape(-1)[corner:],
-        (inputs, width * inputs, 1),
-        weights.reshape(size, size * inputs, outputs),
-        bias,
-        0.0 if relu else NO_FLOOR,
-        result.reshape(-1, outputs)[first:-first],
-    )
+    pixels = result.reshape(-1, outputs)[first:-first]
+
+    def compute(start: int, stop: int) -> None:
+        strided_product(
+            source.reshape(-1)[corner + start * inputs :],
+            (inputs, width * inputs, 1),
+            weights.reshape(size, size * inputs, outputs),
+            bias,
+            0.0 if relu else NO_FLOOR,
+            pixels[start:stop],
+        )
+
+    if len(pixels) * weights.size < _WORTH_SHARING or threads < 2:
+        compute(0, len(pixels))
+    else:
+        middle = len(pixels) * 11 // 20  # the helper starts a little later
+        both(lambda: compute(0, middle), lambda: compute(middle, len(pixels)), threads)
     clear_rim(result)
     return result
 

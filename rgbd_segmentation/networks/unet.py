@@ -18,11 +18,14 @@ _VOID_KERNEL = np.ones((9, 9), np.uint8)
 _F = np.float32
 
 
-def run_unet(weights: Weights, source: Any, operations: Any = layers) -> Any:
-    """The output map for an input map. Training passes `operations` that record gradients."""
+def run_unet(weights: Weights, source: Any, operations: Any = layers, **how: int) -> Any:
+    """The output map for an input map. `how` goes to `convolve`.
+
+    Training passes `operations` that record gradients.
+    """
 
     def layer(name: str, below: Any, relu: bool = True) -> Any:
-        return operations.convolve(below, weights[name], weights[f"{name}_bias"], relu=relu)
+        return operations.convolve(below, weights[name], weights[f"{name}_bias"], relu=relu, **how)
 
     skips: list[Any] = []
     while f"down{len(skips)}a" in weights:

@@ -19,19 +19,19 @@ _FIT_SHAPE = (64, 64)
 
 
 def extract(frame: Frame, settings: Settings, hint: Hint, excluded: np.ndarray) -> np.ndarray:
-    look = viewer(frame, settings, excluded).find(hint)
+    look = _viewer(frame, settings, excluded).find(hint)
     mask = np.zeros(frame.shape, bool)
     if look is not None:
         mask[window(look.view)] = _sharpened(frame.cropped(look.view), look, settings)
     return mask
 
 
-def viewer(frame: Frame, settings: Settings, excluded: np.ndarray) -> Viewer:
+def _viewer(frame: Frame, settings: Settings, excluded: np.ndarray) -> Viewer:
     weights = load_model("object", settings.object_model)
     if settings.color_only or frame.estimated:
-        return Viewer(frame.at_depth(0), weights, excluded)
+        return Viewer(frame.at_depth(0), weights, excluded, settings.threads)
     no_return = resize_nearest(frame.at_most(QUARTER_VGA).voids, frame.shape) & ~frame.valid
-    return Viewer(frame, weights, excluded | no_return)
+    return Viewer(frame, weights, excluded | no_return, settings.threads)
 
 
 def _sharpened(part: Frame, look: Look, settings: Settings) -> np.ndarray:

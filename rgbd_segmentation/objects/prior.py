@@ -1,12 +1,14 @@
 """The default prior: a network looks at the whole frame, then closely at what it found."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import cv2
 import numpy as np
 
-from ..frame.frame import Box, Frame, resize_nearest, resize_smooth, window
+from ..frame.frame import Box, Frame, resize_nearest, window
 from ..networks.unet import Weights, pixel_logits, run_unet, sigmoid
+from ..parallel import both
 from .hints import VIEW, Hint, bounds, close_view, hinted_map, hinted_pixels, view_around
 
 CERTAIN = 12.0  # the log odds of a pixel that is settled
@@ -23,39 +25,21 @@ class Look:
     odds: np.ndarray
 
     def extent(self) -> Box:
-        """The box around the object, in the frame's pixels."""
-        x, y, width, height = bounds(self.odds > 0)
-        across, down = self.view[2] / VIEW[1], self.view[3] / VIEW[0]
-        left, top = self.view[0] + round(x * across), self.view[1] + round(y * down)
-        return left, top, round(width * across), round(height * down)
-
-    def chances_in(self, view: Box) -> np.ndarray:
-        """The chance of the object at the size `VIEW`, within another part of the frame."""
-        scale = np.divide(view[2:], self.view[2:])
-        shift = np.subtract(view[:2], self.view[:2]) / self.view[2:] * VIEW[::-1] + (scale - 1) / 2
-        warp, flags = (
-            np.column_stack([np.diag(scale), shift]),
-            cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
-        )
-        chances = sigmoid(self.odds)
-        return cv2.warpAffine(
-            chances, warp, VIEW[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
+        return _extent(self.odds > 0, self.view)
 
 
 class Viewer:
     """Runs the object network on parts of one frame, of which `excluded` is never the object."""
 
-    def __init__(self, frame: Frame, weights: Weights, excluded: np.ndarray) -> None:
+    def __init__(self, frame: Frame, weights: Weights, excluded: np.ndarray, threads: int) -> None:
+        self._threads, self._whole = threads, (0, 0, *frame.shape[::-1])
         self._frame, self._weights, self._excluded = frame, weights, excluded
 
     def find(self, hint: Hint) -> Look | None:
         """A close look at the hinted object, or at the foreground object if there is no hint."""
         shape = self._frame.shape
         if hint.mask is not None:
-            view = close_view(bounds(hinted_pixels(hint, shape)), shape)
-            rough = resize_smooth(hint.mask.astype(np.float32), shape)[window(view)]
-            return self._look(view, Hint(mask=rough))
+            return self._closer(hint.mask, self._whole, both_ways=False)
         if hint.box is not None:
             view = close_view(hint.box, shape)
             return self._look(view, hint.moved(*view[:2]), both_ways=True)
@@ -66,23 +50,37 @@ class Viewer:
                 return None
             view = close_view(first.extent(), shape)
             return self._look(view, hint.moved(*view[:2]), both_ways=True) or first
-        first = self.survey(both_ways=True)
-        if first is None:
-            return None
-        view = close_view(first.extent(), shape)
-        return self._look(view, Hint(mask=first.chances_in(view)), both_ways=True)
+        first = self._look(self._whole, Hint(), both_ways=True)
+        return first and self._closer(sigmoid(first.odds), first.view, both_ways=True)
 
-    def survey(self, *, both_ways: bool = False) -> Look | None:
-        """A first look at the whole frame."""
-        return self._look((0, 0, *self._frame.shape[::-1]), Hint(), both_ways=both_ways)
+    def _closer(self, chances: np.ndarray, view: Box, *, both_ways: bool) -> Look | None:
+        """A close look at the object that `chances`, of any size, roughly show within `view`."""
+        closer = close_view(_extent(chances > 0.5, view), self._frame.shape)
+        cell = np.divide(view[2:], chances.shape[::-1])
+        scale = np.divide(closer[2:], VIEW[::-1]) / cell
+        shift = np.subtract(closer[:2], view[:2]) / cell + (scale - 1) / 2
+        rough = cv2.warpAffine(
+            chances,
+            np.column_stack([np.diag(scale), shift]),
+            VIEW[::-1],
+            flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return self._look(closer, Hint(mask=rough), both_ways=both_ways)
 
-    def _look(self, view: Box, hint: Hint, *, both_ways: bool = False) -> Look | None:
-        """`both_ways` averages with the mirror image, which costs as much again and is surer."""
+    def _look(self, view: Box, hint: Hint, *, both_ways: bool) -> Look | None:
+        """`both_ways` averages with the mirror image, which is surer."""
         part = self._frame.cropped(view).resized(VIEW)
         hint = hint.moved(0, 0, VIEW[1] / view[2], VIEW[0] / view[3])
-        odds = self._odds(part, hint)
         if both_ways:
-            odds = (odds + self._odds(part.mirrored(), hint.mirrored(VIEW[1]))[:, ::-1]) / 2
+            plain, mirrored = both(
+                lambda: self._odds(part, hint),
+                lambda: self._odds(part.mirrored(), hint.mirrored(VIEW[1])),
+                self._threads,
+            )
+            odds = (plain + mirrored[:, ::-1]) / 2
+        else:
+            odds = self._odds(part, hint)
         odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
         if hint.box is not None:
             odds[~hinted_pixels(hint, VIEW)] = -CERTAIN
@@ -90,6 +88,13 @@ class Viewer:
 
     def _odds(self, part: Frame, hint: Hint) -> np.ndarray:
         return pixel_logits(run_unet(self._weights, hinted_map(part, hint)))
+
+
+def _extent(pixels: np.ndarray, view: Box) -> Box:
+    """The box, in the frame's pixels, around `pixels`, an image of any size that shows `view`."""
+    x, y, width, height = bounds(pixels)
+    across, down = view[2] / pixels.shape[1], view[3] / pixels.shape[0]
+    return view[0] + int(x * across), view[1] + int(y * down), ceil(width * across), ceil(height * down)
 
 
 def _keep_main_pieces(odds: np.ndarray, hint: Hint) -> bool:

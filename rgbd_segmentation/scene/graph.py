@@ -16,7 +16,8 @@ SIZE = 0
 COLOR, HOLES, NORMAL, NEARNESS, RELIEF = 1, 4, 5, 8, 9
 EMBEDDING, EMBEDDING_SIZE = 1 + CUES, OUTPUTS - 4
 BORDERNESS = EMBEDDING + EMBEDDING_SIZE
-PLANE = BORDERNESS + 1  # over measured pixels: 1, x, y, w, xx, xy, yy, xw, yw, ww; w is 1 / depth
+VOID = BORDERNESS + 1
+PLANE = VOID + 1  # over measured pixels: 1, x, y, w, xx, xy, yy, xw, yw, ww; w is 1 / depth
 REGION_COLUMNS = PLANE + 10
 
 # Columns of a contour's sums.
@@ -41,6 +42,7 @@ class Graph:
         pairs = contour_pairs(parts)
         pieces = _contour_pieces(pairs, border, frame.filled, cues, output)
         regions = _region_sums(parts, border, frame.depth, cues, output)
+        regions[:, VOID] = np.bincount(parts[frame.voids], minlength=len(regions))
         return cls(regions, *pooled_contours(pairs, pieces, parts.ravel()))
 
     def merged(self, region_of: np.ndarray) -> Graph:

@@ -16,7 +16,7 @@ def partition(frame: Frame, settings: Settings, earlier: np.ndarray | None = Non
     """`earlier` is the previous frame's ids, moved to this one. It settles close decisions."""
     small, weights = frame.at_area(HALF_VGA), load_model("scene", settings.scene_model)
     # Estimated depth is too rough to show a border, and would only invent some.
-    parts, graph = over_segment(small.at_depth(1) if small.estimated else small, weights)
+    parts, graph = over_segment(small.at_depth(1) if small.estimated else small, weights, settings.threads)
     groups = np.arange(len(graph.regions))
     habits = None if earlier is None else commonest(parts, resize_nearest(earlier, small.shape))
     for step in merge_rounds(graph, weights, round_count(settings.detail), habits):
@@ -24,9 +24,9 @@ def partition(frame: Frame, settings: Settings, earlier: np.ndarray | None = Non
     return Partition(small, parts, groups)
 
 
-def over_segment(frame: Frame, weights: Weights) -> tuple[np.ndarray, Graph]:
+def over_segment(frame: Frame, weights: Weights, threads: int = 1) -> tuple[np.ndarray, Graph]:
     """Superpixels and their graph, for a frame at the working size."""
     cues = frame_map(frame)
-    output = run_unet(weights, cues)
-    parts = superpixels(pixel_logits(output), frame.normals)
+    output = run_unet(weights, cues, threads=threads)
+    parts = superpixels(pixel_logits(output), frame.normals, frame.voids)
     return parts, Graph.of(frame, parts, cues, output)

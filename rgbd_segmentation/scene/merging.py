@@ -9,7 +9,7 @@ from ..compiled import kernel
 from ..networks.layers import dense
 from ..networks.unet import Weights
 from .evidence import BEND, TILT, evidence
-from .graph import SIZE, Graph
+from .graph import SIZE, VOID, Graph
 from .regions import join, numbered_trees
 
 # The chance of "same region" that each round asks for. Every `detail` runs a prefix of this one
@@ -43,24 +43,27 @@ def merge_rounds(
     graph: Graph, weights: Weights, count: int, earlier: np.ndarray | None = None
 ) -> Iterator[Round]:
     """The first `count` rounds. `earlier` is each region's id in the previous frame, or 0."""
-    earlier = np.zeros(len(graph.regions), np.intp) if earlier is None else earlier
     for number in range(count):
         if len(graph.ends) == 0:
             return
         rows, sizes = evidence(graph), graph.regions[:, SIZE].copy()
         logits = contour_logits(weights, rows)
-        before = earlier[graph.ends]
-        logits += np.where(before[:, 0] == before[:, 1], _HABIT, -_HABIT) * before.all(axis=1)
+        if earlier is not None:
+            first, second = earlier[graph.ends.T]
+            logits += np.where(first == second, _HABIT, -_HABIT) * (first * second > 0)
         wanted = logits > _LEAST_LOGITS[number]
         if number < len(_FACE_ROUNDS):
             # Noise alone bends a contour, and a smooth curve alone tilts regions: a crease does both.
             wanted &= np.minimum(rows[:, BEND], rows[:, TILT]) < _CREASE
+        # Nothing shows that an area with no return belongs to the surface beside it.
+        void = (2 * graph.regions[:, VOID] > sizes)[graph.ends.T]
+        wanted &= void[0] == void[1]
         if number >= _FIRST_TIDY_ROUND:
-            wanted |= (sizes < _SPECK)[graph.ends].any(axis=1)
+            wanted |= np.minimum(*sizes[graph.ends.T]) < _SPECK
         chosen = np.flatnonzero(wanted)
         region_of, cores = _absorb(graph.ends[chosen[np.argsort(-logits[chosen])]], sizes)
         yield Round(graph, rows, region_of)
-        graph, earlier = graph.merged(region_of), earlier[cores]
+        graph, earlier = graph.merged(region_of), None if earlier is None else earlier[cores]
 
 
 def contour_logits(weights: Weights, rows: np.ndarray) -> np.ndarray:

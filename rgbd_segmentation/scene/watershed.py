@@ -1,5 +1,6 @@
 """Superpixels as the basins of a border map."""
 
+import cv2
 import numpy as np
 
 from ..compiled import kernel
@@ -7,12 +8,18 @@ from .regions import join, numbered_trees
 
 _FLAT = np.float32(-3.0)  # below this logit there is no border, and basins would only follow noise
 _CELL = 16  # flat ground is still cut into cells, so that one gap cannot join two regions
+_VOID_BORDER = 4.0
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _CREASE_WEIGHT = np.float32(8.0)
 
 
-def superpixels(border_logits: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(H, W) int32 labels from 0. They also follow creases, so that faces can be told apart."""
-    return _basins(_landscape(border_logits, normals))
+def superpixels(border_logits: np.ndarray, normals: np.ndarray, voids: np.ndarray) -> np.ndarray:
+    """(H, W) int32 labels from 0. They also follow creases and the outlines of voids."""
+    landscape = _landscape(border_logits, normals)
+    if voids.any():
+        outline = cv2.morphologyEx(voids.view(np.uint8), cv2.MORPH_GRADIENT, _CROSS)
+        landscape[outline > 0] = _VOID_BORDER
+    return _basins(cv2.GaussianBlur(landscape, (3, 3), 0.7))  # ripples would double their number
 
 
 @kernel
