@@ -31,7 +31,7 @@ def load_model(kind: str, path: str | Path = "") -> dict[str, np.ndarray]:
 def _read(kind: str, file: Path, _modified: int) -> dict[str, np.ndarray]:
     try:
         with file.open("rb") as stream:
-            stored = dict(np.lib.npyio.NpzFile(stream))
+            stored = dict(np.lib.npyio.NpzFile(stream))  # type: ignore[arg-type,unused-ignore]
         version, stored_kind = int(stored.pop("format_version")), str(stored.pop("kind"))
         arrays = {name: np.ascontiguousarray(array, np.float32) for name, array in stored.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError) as cause:

@@ -20,7 +20,7 @@ PALETTE = _palette()  # (65536, 3): the RGB colour of each region id
 def draw_overlay(
     color: np.ndarray, labels: np.ndarray | None, mask: np.ndarray | None
 ) -> np.ndarray:
-    """RGB uint8. Each region is tinted by its id; the object has a white outline, edged in black."""
+    """RGB uint8. Each region is tinted by its id, and the object outlined in white on black."""
     picture = color.copy() if labels is None else _tinted(color, labels, PALETTE)
     if mask is not None:
         width = max(round(max(mask.shape) / 640), 1)

@@ -9,7 +9,9 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 
-def both(first: Callable[[], Value], second: Callable[[], Value], threads: int) -> tuple[Value, Value]:
+def both(
+    first: Callable[[], Value], second: Callable[[], Value], threads: int
+) -> tuple[Value, Value]:
     """The two results. With 2 `threads`, the helper takes `second` if it is free in time."""
     if threads < 2:
         return first(), second()

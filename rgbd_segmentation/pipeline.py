@@ -72,7 +72,7 @@ class Pipeline:
         *,
         wanted: Collection[str] = ("labels", "mask"),
     ) -> Result:
-        """The arguments are those of `segment`. `wanted` names the `PARTS` of the result to make."""
+        """The arguments are those of `segment`. `wanted` names the `PARTS` to make."""
         if unknown := set(wanted) - PARTS:
             raise SettingError(f"wanted must be among {sorted(PARTS)}, not {sorted(unknown)}")
         settings, seconds = self.settings, dict[str, float]()

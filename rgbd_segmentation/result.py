@@ -46,7 +46,7 @@ class Result:
         return draw_overlay(self.frame.color, self.labels, self.mask)
 
     def cloud(self, *, object_only: bool = False) -> np.ndarray:
-        """Structured points with x, y, z, rgb and label: (H, W) with NaN, or the object's (1, N)."""
+        """Points with x, y, z, rgb and label: (H, W) with NaN, or the object's (1, N)."""
         labels = np.zeros(self.frame.shape, np.uint16) if self.labels is None else self.labels
         mask = np.zeros(self.frame.shape, bool) if self.mask is None else self.mask
         return point_cloud(self.frame, labels, mask if object_only else None)

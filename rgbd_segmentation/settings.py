@@ -1,4 +1,4 @@
-"""Every setting, declared once. ROS parameters, command-line options and the docs derive from here."""
+"""Every setting, declared once. ROS parameters, options and the docs derive from here."""
 
 from __future__ import annotations
 

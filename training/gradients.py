@@ -23,7 +23,7 @@ class Traced:
 
 
 class Tape:
-    """The operations of `layers`, recorded. `backward` adds to `gradients`, keyed like `weights`."""
+    """`layers`, recorded. `backward` adds to `gradients`, which is keyed like `weights`."""
 
     def __init__(self, weights: dict[str, np.ndarray], gradients: dict[str, np.ndarray]) -> None:
         self._gradient_of = {id(weights[name]): gradients[name] for name in weights}

@@ -115,7 +115,7 @@ class ObjectExamples:
             example = self._varied(self._view(target, self._close(target, 0.05)))
             return example, Hint(box=self._loose(bounds(example.labels > 0)))
         x, y, width, height = target.box
-        wide = view_around((x + width / 2, y + height / 2), target.example.depth.shape[:2])
+        wide = view_around((x + width / 2, y + height / 2), target.example.shape)
         box = wide if self._rng.random() < 0.45 else self._close(target, 0.2)
         example = self._varied(self._view(target, box))
         return example, Hint(point=self._point_on(example.labels))
@@ -141,8 +141,10 @@ class ObjectExamples:
         x, y, width, height = target.box
         left, top, right, bottom = self._rng.normal(0.04, jitter, 4) * ((width, height) * 2)
         box = (x - left, y - top, max(width + left + right, 8), max(height + top + bottom, 8))
-        view = close_view(tuple(map(round, box)), target.example.depth.shape[:2])
-        return view if min(view[2:]) > 8 else close_view(target.box, target.example.depth.shape[:2])
+        view = close_view(
+            (round(box[0]), round(box[1]), round(box[2]), round(box[3])), target.example.shape
+        )
+        return view if min(view[2:]) > 8 else close_view(target.box, target.example.shape)
 
     def _wide(self, target: Target, most: float) -> Box:
         """A window that holds the object, between a close view and `most` of the way to all."""

@@ -27,6 +27,10 @@ class Example:
         frame = Frame.of(sample.color, sample.depth, sample.camera)
         return cls(frame.color, frame.depth, frame.camera, labels.astype(np.uint16))
 
+    @property
+    def shape(self) -> Shape:
+        return self.depth.shape[0], self.depth.shape[1]
+
     def frame(self) -> Frame:
         return Frame(self.color, self.depth, self.camera)
 
@@ -89,7 +93,7 @@ def darkened(example: Example, rng: Rng) -> Example:
 
 def flattened(example: Example, rng: Rng) -> Example:
     """As a picture on a wall."""
-    rays = example.camera.rays(example.depth.shape[:2])
+    rays = example.camera.rays(example.shape)
     facing = rays @ np.array([*rng.normal(0, 0.25, 2) * (rng.random() < 0.7), 1], np.float32)
     return replace(example, depth=rng.uniform(0.8, 3) / np.maximum(facing, 0.2))
 

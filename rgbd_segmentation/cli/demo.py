@@ -47,9 +47,8 @@ def run(options: Namespace) -> int:
         ]
         summary = "\n".join([*lines, *report.save(folder)])
         (folder / "summary.txt").write_text(summary + "\n")
-    print(
-        f"\n{summary}\nPictures          {options.output}/overlay.png, overlay.gif, labels.png, mask.png"
-    )
+    pictures = "overlay.png, overlay.gif, labels.png, mask.png"
+    print(f"\n{summary}\nPictures          {options.output}/{pictures}")
     return DONE
 
 

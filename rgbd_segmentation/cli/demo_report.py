@@ -57,9 +57,8 @@ class DemoReport:
                 f"Regions a frame   {fmean(len(np.unique(image)) for image in labels.values()):.0f}"
             )
         if masks:
-            lines.append(
-                f"Object's size     {fmean(mask.mean() for mask in masks.values()):.1%} of the image"
-            )
+            share = fmean(mask.mean() for mask in masks.values())
+            lines.append(f"Object's size     {share:.1%} of the image")
         for title, found, score, key, part in (
             ("Region IoU       ", labels, scene_scores, "region_iou", "labels"),
             ("Object's F       ", masks, mask_scores, "f", "mask"),

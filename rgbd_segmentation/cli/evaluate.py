@@ -89,7 +89,7 @@ def _results(sample: Sample, settings: Settings) -> tuple[np.ndarray | None, np.
 
 
 def _scores(sample: Sample, labels: np.ndarray | None, mask: np.ndarray | None) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     if labels is not None and sample.labels is not None:
         scores |= scene_scores(labels, sample.labels)
     if mask is not None and sample.mask is not None:

@@ -61,7 +61,7 @@ class Camera:
         document = read_yaml(path, FrameError)
 
         def numbers(*names: str) -> list[float]:
-            entry = next((document[name] for name in names if name in document), [])
+            entry: Any = next((document[name] for name in names if name in document), [])
             entry = entry["data"] if isinstance(entry, dict) else entry
             return [float(value) for value in np.ravel(entry)]
 
@@ -84,7 +84,7 @@ class Camera:
 
     @classmethod
     def from_info(cls, info: Any, *, rectified: bool = True) -> Camera:
-        """Read a CameraInfo message as REP 104 describes it, with binning and region of interest."""
+        """Read a CameraInfo message (REP 104), with binning and region of interest."""
         shape = (info.height, info.width)
         full = cls._from_matrices(info.k, info.p, info.d, info.distortion_model, shape, rectified)
         roi = info.roi

@@ -21,7 +21,7 @@ _BAYER = {
     "gbrg": cv2.COLOR_BayerGR2RGB,
     "grbg": cv2.COLOR_BayerGB2RGB,
 }
-_LAYOUTS = {
+_LAYOUTS: dict[str, tuple[int, int | None]] = {
     "rgb": (3, None),
     "bgr": (3, cv2.COLOR_BGR2RGB),
     "rgba": (4, cv2.COLOR_RGBA2RGB),
@@ -117,7 +117,9 @@ def _raw_pixels(message: Any, kind: str, channels: int, name: str) -> np.ndarray
             f"and there are {len(message.data)} bytes"
         )
     strides = (step, channels * dtype.itemsize, dtype.itemsize)
-    pixels = np.ndarray((height, width, channels), dtype, memoryview(message.data), 0, strides)
+    pixels: np.ndarray = np.ndarray(
+        (height, width, channels), dtype, memoryview(message.data), 0, strides
+    )
     return pixels.astype(dtype.newbyteorder("="), copy=False)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import Scalar, kernel
 from .camera import Camera
 
 _STEP = np.float32(0.025)  # a relative change of depth beyond which a neighbour is another surface
@@ -46,7 +46,7 @@ def _slopes(inverse: np.ndarray) -> np.ndarray:
 
 @kernel
 def _normals(
-    inverse: np.ndarray, slopes: np.ndarray, fx: float, fy: float, cx: float, cy: float
+    inverse: np.ndarray, slopes: np.ndarray, fx: Scalar, fy: Scalar, cx: Scalar, cy: Scalar
 ) -> np.ndarray:
     height, width = inverse.shape[0] - 6, inverse.shape[1] - 6
     normals = np.empty((3, height, width), np.float32)

@@ -18,7 +18,7 @@ class Pairer(Generic[Item]):
         self._waiting: tuple[deque[tuple[int, Item]], ...] = (deque(), deque())
 
     def add(self, side: int, time: int, item: Item) -> tuple[Item, Item] | None:
-        """Take an image on side `COLOR` or `DEPTH`; return (colour, depth) if it completes a pair."""
+        """Take an image on side `COLOR` or `DEPTH`; return any (colour, depth) it completes."""
         own, other = self._waiting[side], self._waiting[1 - side]
         if own and time < own[-1][0]:  # time jumped back, as when a bag loops
             own.clear()

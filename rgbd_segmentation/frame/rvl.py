@@ -1,5 +1,7 @@
 """RVL, Wilson's lossless run-length code for depth images."""
 
+from typing import Any
+
 import numpy as np
 
 from ..compiled import kernel
@@ -22,7 +24,7 @@ def _decode(words: np.ndarray, values: np.ndarray) -> bool:
     filled = number = shift = previous = 0
     deltas_left, after_zeros = 0, False
     for at in range(8 * len(words)):
-        nibble = np.int64(words[at >> 3]) >> (28 - 4 * (at & 7)) & 15
+        nibble: Any = np.int64(words[at >> 3]) >> (28 - 4 * (at & 7)) & 15
         number |= (nibble & 7) << shift
         shift += 3
         if nibble & 8:

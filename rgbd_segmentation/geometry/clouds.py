@@ -10,10 +10,10 @@ POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("la
 
 
 def point_cloud(frame: Frame, labels: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
-    """(H, W) of `POINT`, NaN where nothing was measured; or (1, N), the measured ones of `chosen`."""
+    """(H, W) of `POINT`, NaN where nothing was measured; or (1, N), those measured in `chosen`."""
     measured = frame.valid & (not frame.estimated)
     pixels = np.arange(labels.size) if chosen is None else np.flatnonzero(measured & chosen)
-    words = np.empty((len(pixels), len(POINT)), np.uint32)
+    words = np.empty((len(pixels), POINT.itemsize // 4), np.uint32)
     _pack(
         pixels,
         frame.camera.rays(frame.shape).reshape(-1, 3),

@@ -42,7 +42,7 @@ class Input:
 
 
 class Intake:
-    """Holds the latest camera_info of the colour and the depth camera, whose `topics` it is given."""
+    """Holds the latest camera_info of both cameras. `topics` are those of their images."""
 
     def __init__(self, topics: tuple[str, str]) -> None:
         self._topics = topics

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import Scalar, kernel
 from ..frame.frame import Frame
 from . import layers
 
@@ -83,10 +83,10 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 @kernel
 def _write_cues(
     lab: np.ndarray,
-    gain: float,
+    gain: Scalar,
     normals: np.ndarray,
     inverse: np.ndarray,
-    typical: float,
+    typical: Scalar,
     close_mean: np.ndarray,
     wide_mean: np.ndarray,
     valid: np.ndarray,
@@ -112,5 +112,5 @@ def _write_cues(
 
 
 @kernel
-def _squash(value: float, half_point: float) -> float:
+def _squash(value: Scalar, half_point: Scalar) -> Scalar:
     return value / (abs(value) + half_point)

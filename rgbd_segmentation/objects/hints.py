@@ -111,7 +111,7 @@ def close_view(box: Box, shape: Shape) -> Box:
     """The part of an image that shows `box` with some of its surroundings."""
     x, y, width, height = box
     across, down = (
-        round(_MARGIN * (0.75 * side + 0.25 * other) + _LEAST_MARGIN * max(shape))
+        max(round(_MARGIN * (0.75 * side + 0.25 * other) + _LEAST_MARGIN * max(shape)), 1)
         for side, other in ((width, height), (height, width))
     )
     return clipped((x - across, y - down, width + 2 * across, height + 2 * down), shape)

@@ -12,7 +12,6 @@ from ..frame.frame import Frame, resize_nearest
 from ..settings import Settings
 
 
-
 def ruled_out(frame: Frame, settings: Settings) -> np.ndarray:
     """(H, W) bool: what the user's depth limits and ignore mask exclude."""
     excluded = np.zeros(frame.shape, bool)

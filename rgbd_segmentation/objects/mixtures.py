@@ -40,7 +40,7 @@ class Mixture:
 
 @kernel
 def _seeded(values: np.ndarray, count: int) -> np.ndarray:
-    """First shares. Each new seed is the value farthest from the others, so small clusters get one."""
+    """First shares. Each seed is the value farthest from the others, so small clusters get one."""
     length = values.shape[1]
     nearest, owners, seed = np.full(length, np.inf), np.zeros(length, np.intp), length // 2
     for k in range(count):

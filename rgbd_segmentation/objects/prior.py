@@ -94,7 +94,12 @@ def _extent(pixels: np.ndarray, view: Box) -> Box:
     """The box, in the frame's pixels, around `pixels`, an image of any size that shows `view`."""
     x, y, width, height = bounds(pixels)
     across, down = view[2] / pixels.shape[1], view[3] / pixels.shape[0]
-    return view[0] + int(x * across), view[1] + int(y * down), ceil(width * across), ceil(height * down)
+    return (
+        view[0] + int(x * across),
+        view[1] + int(y * down),
+        ceil(width * across),
+        ceil(height * down),
+    )
 
 
 def _keep_main_pieces(odds: np.ndarray, hint: Hint) -> bool:

@@ -16,7 +16,9 @@ def partition(frame: Frame, settings: Settings, earlier: np.ndarray | None = Non
     """`earlier` is the previous frame's ids, moved to this one. It settles close decisions."""
     small, weights = frame.at_area(HALF_VGA), load_model("scene", settings.scene_model)
     # Estimated depth is too rough to show a border, and would only invent some.
-    parts, graph = over_segment(small.at_depth(1) if small.estimated else small, weights, settings.threads)
+    parts, graph = over_segment(
+        small.at_depth(1) if small.estimated else small, weights, settings.threads
+    )
     groups = np.arange(len(graph.regions))
     habits = None if earlier is None else commonest(parts, resize_nearest(earlier, small.shape))
     for step in merge_rounds(graph, weights, round_count(settings.detail), habits):

@@ -36,7 +36,7 @@ class Round:
 
 def round_count(detail: float) -> int:
     faces, objects = len(_FACE_ROUNDS), len(_FACE_ROUNDS) + len(_OBJECT_ROUNDS)
-    return round(np.interp(detail, (0, 0.5, 1), (len(_CHANCES), objects, faces)))
+    return round(float(np.interp(detail, (0, 0.5, 1), (len(_CHANCES), objects, faces))))
 
 
 def merge_rounds(
@@ -53,7 +53,7 @@ def merge_rounds(
             logits += np.where(first == second, _HABIT, -_HABIT) * (first * second > 0)
         wanted = logits > _LEAST_LOGITS[number]
         if number < len(_FACE_ROUNDS):
-            # Noise alone bends a contour, and a smooth curve alone tilts regions: a crease does both.
+            # Noise only bends a contour, and a curve only tilts regions: a crease does both.
             wanted &= np.minimum(rows[:, BEND], rows[:, TILT]) < _CREASE
         # Nothing shows that an area with no return belongs to the surface beside it.
         void = (2 * graph.regions[:, VOID] > sizes)[graph.ends.T]

@@ -52,7 +52,7 @@ def _normal_equations(
     first_u: np.ndarray,
     basis_u: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The banded matrix (row i holds entries i, i + 1, ...), the right side, and the points' energy.
+    """The banded matrix (row i holds entries i, i + 1, ...), the right side, and the energy.
 
     The basis is a tensor product, so each image row is summed in u before v is applied.
     """
