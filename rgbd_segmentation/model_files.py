@@ -20,7 +20,18 @@ def save_model(path: str | Path, kind: str, arrays: dict[str, np.ndarray]) -> No
 
 def load_model(kind: str, path: str | Path = "") -> dict[str, np.ndarray]:
     """A model's arrays as float32: the user's at `path`, or else the shipped one."""
-    file = Path(path).expanduser() if path else _SHIPPED / f"{kind}.npz"
+    shipped = read_model(kind, _SHIPPED / f"{kind}.npz")
+    if not path:
+        return shipped
+    own = read_model(kind, Path(path).expanduser())
+    # Kernels do not check their indices, so an array of another shape must never reach one.
+    if {n: a.shape for n, a in own.items()} != {n: a.shape for n, a in shipped.items()}:
+        raise ModelError(f"{path} is damaged (its arrays do not fit): train it again")
+    return own
+
+
+def read_model(kind: str, file: Path) -> dict[str, np.ndarray]:
+    """The arrays in a file, whichever they are."""
     try:
         return _read(kind, file, file.stat().st_mtime_ns)
     except OSError as cause:

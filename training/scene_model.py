@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.model_files import load_model, save_model
+from rgbd_segmentation.model_files import read_model, save_model
 from rgbd_segmentation.networks.unet import Weights
 
 from .borders import train_borders
@@ -43,7 +43,7 @@ def main() -> None:
         examples = scene_examples(options.folders, options.renders, rng)
         borders = train_borders(examples, options.steps, rng)
         save_model(options.output, "scene", {k: v.astype(np.float16) for k, v in borders.items()})
-    borders = load_model("scene", options.borders or options.output)
+    borders = read_model("scene", options.borders or options.output)
     rng = np.random.default_rng([options.seed, 1])
     examples = scene_examples(options.folders, options.renders // 4, rng)
     merges = train_merges(lessons(examples, borders, options.lessons), rng)

@@ -45,7 +45,8 @@ def find_topics(recording: Recording, given: CameraTopics, settings: Settings) -
         if not names:
             known = [f"{name} ({topic.typename})" for name, topic in recording.topics.items()]
             damage = f"{recording.damage}, and " if recording.damage else f"{recording.path} "
-            raise BagError(f"{damage}has no {kind} images{_listing(known)}")
+            remedy = " (--estimate-depth does without)" * (kind == "depth")
+            raise BagError(f"{damage}has no {kind} images{remedy}{_listing(known)}")
         names = _best(names, *preferences)
         if len(names) > 1:
             raise BagError(
@@ -64,6 +65,7 @@ def find_topics(recording: Recording, given: CameraTopics, settings: Settings) -
         is_raw,
         lambda name: not encoding_of(images[name]).startswith(("mono", "8UC1")),
         lambda name: frame_id(name) in depth_ids,
+        lambda name: _kinship(name, given.depth),
     )
     depth = ""
     if not settings.estimate_depth:
@@ -74,6 +76,7 @@ def find_topics(recording: Recording, given: CameraTopics, settings: Settings) -
             is_raw,
             lambda name: encoding_of(images[name]) != "mono16",  # which may be infrared
             lambda name: (frame_id(name) == frame_id(color)) != settings.registers_depth,
+            lambda name: _kinship(name, color),
         )
     info = ""
     if given.info or (infos and not settings.calibration):

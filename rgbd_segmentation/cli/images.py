@@ -29,6 +29,9 @@ def run(options: Namespace) -> int:
     )
     if not source.exists():
         raise FrameError(f"there is no file or folder {source}")
+    found = len(frames)
+    if any(files.depth for files in frames) and not settings.estimate_depth:
+        frames = [files for files in frames if files.depth]
     camera = camera_of(source if source.is_dir() else source.parent, settings)
     pipeline, done, stop = None, 0, stop_on_signals()
     inputs = [frames[0].color, frames[0].depth or source, source]
@@ -58,5 +61,6 @@ def run(options: Namespace) -> int:
             done += 1
         if not done:
             raise FrameError("no frame could be processed")
-    print(f"{done} of {len(frames)} frames done\nWrote {options.output}")
+    print(f"{done} of {len(frames)} frames done, {found - len(frames)} colour images unpaired")
+    print(f"Wrote {options.output}")
     return INTERRUPTED if stop.is_set() else DONE if done == len(frames) else DAMAGED_INPUT

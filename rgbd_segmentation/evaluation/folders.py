@@ -16,7 +16,12 @@ from .sample import Sample
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy")
 _ROLES = {"color": "color", "colour": "color", "rgb": "color", "depth": "depth"}
 _ROLES |= {"labels": "labels", "mask": "mask"}
-_ROLE_AT_END = re.compile(rf"(.+?)[-_. ]({'|'.join(_ROLES)})", re.IGNORECASE)
+_ROLE = f"(?P<role>{'|'.join(_ROLES)})"
+_NAMINGS = (
+    f"(?P<name>.+?)[-_. ]{_ROLE}",
+    f"{_ROLE}(?:[-_. ]|(?=[0-9]))(?P<name>.+)",
+    f"{_ROLE}(?P<name>)",
+)
 _TUM_UNITS_IN_A_METRE = 5000
 _TUM_PAIR_GAP = 20_000_000  # nanoseconds
 
@@ -52,9 +57,13 @@ class FrameFiles:
 
 
 def name_of(color: Path) -> str:
-    """A frame's name: its colour file's, less a last word such as `_color`."""
-    named = _ROLE_AT_END.fullmatch(color.stem)
-    return named[1] if named else color.stem
+    """A frame's name: its colour file's, less a first or last word such as `color`."""
+    named = _named(color)
+    return (named["name"] or "frame") if named else color.stem
+
+
+def _named(path: Path) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(n, path.stem, re.IGNORECASE) for n in _NAMINGS)), None)
 
 
 def find_frames(folder: Path) -> list[FrameFiles]:
@@ -104,9 +113,8 @@ def _files_with_roles(folder: Path) -> list[tuple[str, str, Path]]:
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         if path.suffix.lower() not in _SUFFIXES or path.name.startswith("."):
             continue
-        named = _ROLE_AT_END.fullmatch(path.stem)
-        if path.parent == folder and named:
-            files.append((named[1], _ROLES[named[2].lower()], path))
+        if path.parent == folder and (named := _named(path)):
+            files.append((name_of(path), _ROLES[named["role"].lower()], path))
         elif path.parent != folder and (role := _ROLES.get(path.parent.name.lower())):
             files.append((name_of(path), role, path))
     return files

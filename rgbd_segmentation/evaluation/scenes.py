@@ -133,6 +133,20 @@ def cluttered_table(seed: int, count: int = 15, photos: Sequence[np.ndarray] = (
     return Scene(bodies, View.towards(eye, 0.05 * _UP, rng.normal(0, 0.04)), _light(rng))
 
 
+def hidden_twin(progress: float, seed: int = 0) -> Scene:
+    """`OBJECT` beside its twin. As `progress` goes from 0 to 1, a board passes and hides it."""
+    rng = np.random.default_rng([seed, 4])
+    props = Props(rng)
+    body = props.thing(OBJECT)
+    body.half_size *= 0.1 / body.half_size.max()
+    body.centre = np.array([-0.13, 0, body.half_size[2]])
+    twin = replace(body, centre=body.centre * (-1, 1, 1), label=OBJECT + 1)
+    across = -0.62 + 0.47 * min(1.4 * np.sin(np.pi * progress), 1)
+    board = props.slab((across, -0.3, 0.2), (0.15, 0.01, 0.2), OBJECT + 2)
+    view = View.towards(np.array([0.08 * progress - 0.1, -1.1, 0.45]), 0.1 * _UP)
+    return Scene([*_room(props, back=0.8, side=-2.5), body, twin, board], view, _light(rng))
+
+
 def _room(props: Props, back: float, side: float, floor: float = 0.0) -> list[Body]:
     return [
         props.slab((0, 0, floor - 0.1), (9, 9, 0.1), FLOOR),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from ..errors import FrameError
 
@@ -22,7 +23,13 @@ def read_array(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
 
 
 def read_color(path: Path) -> np.ndarray:
-    # A rotation tag must not turn the colour image away from its depth.
+    """RGB. A rotation tag is ignored, as it would turn the image away from its depth."""
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        try:  # OpenCV would fill a truncated JPEG with grey
+            with PIL.Image.open(path) as picture:
+                return np.array(picture.convert("RGB"))
+        except (OSError, PIL.Image.DecompressionBombError) as cause:
+            raise FrameError(f"cannot read {path}: {cause}") from cause
     image = read_array(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     return image if path.suffix.lower() == ".npy" else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 

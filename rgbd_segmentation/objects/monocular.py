@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from ..errors import ModelError
 from ..frame.frame import resize_smooth
 from ..model_files import load_model
 
@@ -13,13 +12,6 @@ _LAWS = np.array([[1, 2, 1], [-1, 0, 1], [-1, 2, -1]], np.float32) / 4  # level,
 _FINE_PRIMITIVES, _PRIMITIVES = 17, 32
 FEATURES = 1 + 6 * _PRIMITIVES
 LOCAL_FEATURES = 1 + 2 * _PRIMITIVES  # the constant, and the two kinds of patch around a cell
-MODEL_SHAPES = {
-    "row_weights": (GRID[0], FEATURES),
-    "cell_weights": (*GRID, LOCAL_FEATURES),
-    "centre": (FEATURES,),
-    "spread": (FEATURES,),
-    "limits": (2,),
-}
 
 
 def _gradient_mask(angle: float) -> np.ndarray:
@@ -34,8 +26,6 @@ _MASKS += [_gradient_mask(step * np.pi / 6) for step in range(6)]
 def estimate_depth(color: np.ndarray, model_path: str = "") -> np.ndarray:
     """(H, W) float32 metres for an RGB image."""
     model = load_model("depth", model_path)
-    if {name: array.shape for name, array in model.items()} != MODEL_SHAPES:
-        raise ModelError(f"{model_path} is damaged (its arrays do not fit): train it again")
     cues = (features(energies(color)) - model["centre"]) / model["spread"]
     cells = regress(cues, model["row_weights"], model["cell_weights"]).clip(*model["limits"])
     return cv2.resize(cv2.medianBlur(cells, 3), color.shape[1::-1])

@@ -15,6 +15,7 @@ CERTAIN = 12.0  # the log odds of a pixel that is settled
 _LEAST_PIECE = 12  # pixels of the view
 _LEAST_CONFIDENCE = 0.8  # the mean chance over a piece, for it to be an object at all
 _RIVAL_SHARE = 0.25  # of the best piece's weight, for another piece to belong with it
+_OUTLINE_VETO = 1.5  # the most that a followed object's last outline can say against a pixel
 
 
 @dataclass
@@ -39,55 +40,65 @@ class Viewer:
         """A close look at the hinted object, or at the foreground object if there is no hint."""
         shape = self._frame.shape
         if hint.mask is not None:
-            return self._closer(hint.mask, self._whole, both_ways=False)
+            return self._again(hint.mask)
         if hint.box is not None:
-            view = close_view(hint.box, shape)
-            return self._look(view, hint.moved(*view[:2]), both_ways=True)
-        if hint.point is not None:
-            view = view_around(hint.point, shape)
-            first = self._look(view, hint.moved(*view[:2]), both_ways=True)
-            if first is None:
-                return None
-            view = close_view(first.extent(), shape)
-            return self._look(view, hint.moved(*view[:2]), both_ways=True) or first
-        first = self._look(self._whole, Hint(), both_ways=True)
-        return first and self._closer(sigmoid(first.odds), first.view, both_ways=True)
+            return self._look(close_view(hint.box, shape), hint)
+        first = self._look(view_around(hint.point, shape) if hint.point else self._whole, hint)
+        if first is None:
+            return None
+        if hint:
+            return self._look(close_view(first.extent(), shape), hint) or first
+        view, rough = self._close_up(sigmoid(first.odds), first.view)
+        return self._look(view, Hint(mask=rough))
 
-    def _closer(self, chances: np.ndarray, view: Box, *, both_ways: bool) -> Look | None:
-        """A close look at the object that `chances`, of any size, roughly show within `view`."""
+    def _again(self, expected: np.ndarray) -> Look | None:
+        """A look at an object that is being followed, of which `expected` is the last outline.
+
+        The outline steadies the result, but alone its errors would add up from frame to frame.
+        So the second opinion starts afresh, from the point deepest inside it.
+        """
+        view, rough = self._close_up(expected, self._whole)
+        inside = np.pad(rough > 0.5, 1).view(np.uint8)
+        x, y = cv2.minMaxLoc(cv2.distanceTransform(inside, cv2.DIST_L2, 3))[3]
+        steady, fresh = self._opinions(view, Hint(mask=rough), Hint(point=(x - 1, y - 1)))
+        return self._judged(view, (np.maximum(steady, -_OUTLINE_VETO) + fresh) / 2, hinted=True)
+
+    def _close_up(self, chances: np.ndarray, view: Box) -> tuple[Box, np.ndarray]:
+        """A close view of what `chances`, of any size, show within `view`; and they in it."""
         closer = close_view(_extent(chances > 0.5, view), self._frame.shape)
         cell = np.divide(view[2:], chances.shape[::-1])
         scale = np.divide(closer[2:], VIEW[::-1]) / cell
         shift = np.subtract(closer[:2], view[:2]) / cell + (scale - 1) / 2
-        rough = cv2.warpAffine(
+        return closer, cv2.warpAffine(
             chances,
             np.column_stack([np.diag(scale), shift]),
             VIEW[::-1],
             flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return self._look(closer, Hint(mask=rough), both_ways=both_ways)
 
-    def _look(self, view: Box, hint: Hint, *, both_ways: bool) -> Look | None:
-        """`both_ways` averages with the mirror image, which is surer."""
-        part = self._frame.cropped(view).resized(VIEW)
-        hint = hint.moved(0, 0, VIEW[1] / view[2], VIEW[0] / view[3])
-        if both_ways:
-            plain, mirrored = both(
-                lambda: self._odds(part, hint),
-                lambda: self._odds(part.mirrored(), hint.mirrored(VIEW[1])),
-                self._threads,
-            )
-            odds = (plain + mirrored[:, ::-1]) / 2
-        else:
-            odds = self._odds(part, hint)
-        odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
+    def _look(self, view: Box, hint: Hint) -> Look | None:
+        hint = hint.moved(*view[:2], VIEW[1] / view[2], VIEW[0] / view[3])
+        odds = np.add(*self._opinions(view, hint, hint)) / 2
         if hint.box is not None:
             odds[~hinted_pixels(hint, VIEW)] = -CERTAIN
-        return Look(view, odds) if _keep_main_pieces(odds, hint) else None
+        return self._judged(view, odds, hinted=bool(hint))
+
+    def _opinions(self, view: Box, first: Hint, second: Hint) -> tuple[np.ndarray, np.ndarray]:
+        """The log odds given each hint. The second sees the mirror image, to err differently."""
+        part = self._frame.cropped(view).resized(VIEW)
+        return both(
+            lambda: self._odds(part, first),
+            lambda: self._odds(part.mirrored(), second.mirrored(VIEW[1]))[:, ::-1],
+            self._threads,
+        )
 
     def _odds(self, part: Frame, hint: Hint) -> np.ndarray:
         return pixel_logits(run_unet(self._weights, hinted_map(part, hint)))
+
+    def _judged(self, view: Box, odds: np.ndarray, *, hinted: bool) -> Look | None:
+        odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
+        return Look(view, odds) if _keep_main_pieces(odds, hinted) else None
 
 
 def _extent(pixels: np.ndarray, view: Box) -> Box:
@@ -102,16 +113,16 @@ def _extent(pixels: np.ndarray, view: Box) -> Box:
     )
 
 
-def _keep_main_pieces(odds: np.ndarray, hint: Hint) -> bool:
+def _keep_main_pieces(odds: np.ndarray, hinted: bool) -> bool:
     """Removes stray pieces from `odds`, and says whether any piece is left."""
     count, pieces = cv2.connectedComponents((odds > 0).view(np.uint8))
     sizes = np.bincount(pieces.ravel(), minlength=count)
     mass = np.bincount(pieces.ravel(), sigmoid(odds).ravel(), count)
     kept = sizes >= _LEAST_PIECE
-    if not hint:
+    if not hinted:
         kept &= mass > _LEAST_CONFIDENCE * sizes
     kept[0] = False
     weight = (2 * mass - sizes) * kept
-    kept &= weight >= (0.2 if hint else 1) * _RIVAL_SHARE * weight.max()
+    kept &= weight >= (0.2 if hinted else 1) * _RIVAL_SHARE * weight.max()
     np.negative(abs(odds), out=odds, where=~kept[pieces])
     return bool(kept.any())

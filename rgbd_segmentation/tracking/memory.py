@@ -14,6 +14,8 @@ _LEAST_PIXELS = 4
 _LEAST_LIKENESS, _LIKENESS_TO_RETURN = 0.6, 0.7
 _LEAST_OVERLAP, _SHARE_TO_RETURN = 0.35, 0.2
 _DEPTH_SLACK = 0.05  # of its distance
+_HIDDEN_CREDIT = 0.8
+_FLOW_REACH = np.ones((13, 13), np.uint8)
 _LONGEST_STRIDE = 0.25  # of its distance, between two frames
 
 
@@ -38,27 +40,28 @@ class Memory:
         depth_before = motion.carried(before.depth)
         both = now.valid & (depth_before > 0) & (not now.estimated)
         change = now.depth - depth_before
-        # Whatever hides the object is nearer than it, and says nothing about the camera.
-        scenery = ~_in_front(now, self.nearest) & ~(
-            (depth_before > 0) & (depth_before < self.nearest)
-        )
-        stride, moves = _median(change[both & scenery]), [motion.of(scenery)]
+        # Whatever hides the object is nearer than it, and drags the flow around it along.
+        nearer = _in_front(now, self.nearest) | ((depth_before > 0) & (depth_before < self.nearest))
+        clear = cv2.dilate(nearer.view(np.uint8), _FLOW_REACH) == 0
+        stride, moves = _median(change[both & ~nearer]), [motion.of(clear)]
         self._slack = abs(stride)
         if self._visible_share:
             own = motion.carried(self._placed(STILL)) > 0.5
-            moves.insert(int(self._visible_share < _WHOLE), motion.of(own))
+            moves.insert(int(self._visible_share < _WHOLE), motion.of(own & clear))
             moves.append(STILL)
             alike = abs(now.lab.astype(np.int16) - motion.carried(before.lab)).max(axis=2) < 16
             if self._visible_share >= _WHOLE and (own & alike).sum() > 0.5 * own.sum():
                 own_stride = _median(change[own & alike & both])
                 stride = own_stride if abs(own_stride) < _LONGEST_STRIDE * self._near else stride
         self._near, self._far = self._near + stride, self._far + stride
-        fitting = self._at_its_depth(now)
+        fitting, hiding = self._at_its_depth(now), _in_front(now, self.nearest)
 
         def agreement(rank: int) -> float:
             extent = self._placed(moves[rank]) > 0.5
-            seen = np.count_nonzero(extent & fitting) / max(np.count_nonzero(extent), 1)
-            return seen * self._likeness(now, extent & fitting) - 0.05 * rank
+            seen = np.count_nonzero(extent & fitting) * self._likeness(now, extent & fitting)
+            # Being hidden explains an absence, or the extent would slide onto a lookalike.
+            hidden = _HIDDEN_CREDIT * np.count_nonzero(extent & hiding)
+            return (seen + hidden) / max(np.count_nonzero(extent), 1) - 0.05 * rank
 
         self._warp = moves[max(range(len(moves)), key=agreement)] @ self._warp
         expected = self._placed(STILL) * fitting

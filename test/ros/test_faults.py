@@ -1,0 +1,123 @@
+"""The node outlives each fault, says what it was, and answers the next good frame."""
+
+import os
+import signal
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from support import messages as m
+from support.frames import f_score, room
+from support.rig import TOPICS, drafts, qos
+
+BEST_EFFORT = qos.qos_profile_sensor_data
+SLEEPER = """
+import sys, rclpy, sensor_msgs.msg
+rclpy.init()
+node = rclpy.create_node("sleeper")
+node.create_subscription(sensor_msgs.msg.Image, sys.argv[1], lambda _: print(flush=True), 1)
+rclpy.spin(node)
+"""
+
+
+def assert_answers(rig, parts=None):
+    assert f_score(m.pixels_of(rig.ask(parts)[1]), room().mask) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("part", "fields", "cause"),
+    [
+        (0, dict(data=np.zeros(100, np.uint8)), "colour image is truncated"),
+        (0, dict(encoding="hsv8"), "encoding 'hsv8'"),
+        (0, dict(width=5000, height=5000), "16 megapixels"),
+        (1, dict(encoding="8UC1"), "encoding '8UC1'"),
+        (1, dict(data=np.zeros(320 * 240 * 2, np.uint8)), "no valid pixel"),
+        (1, dict(height=100), "320x240 but depth is 320x100"),
+        (2, dict(k=np.zeros(9), p=np.zeros(12)), "not calibrated"),
+        (2, dict(k=np.full(9, np.nan), p=np.full(12, np.nan)), "fx=nan"),
+    ],
+)
+def test_a_bad_frame(rig, part, fields, cause):
+    assert_answers(rig)
+    parts = drafts()
+    parts[part] = parts[part].but(**fields)
+    rig.says(cause, lambda: rig.send(parts))
+    assert_answers(rig)
+
+
+def test_bad_compressed_depth(start):
+    rig = start(depth_image_transport="compressed")
+    rig.topics[1] += "/compressed"
+    (color, _, info), good = drafts(), m.encoded(room().depth, ".png")
+    for payload, cause in (
+        (m.encoded(room().color[..., 0], ".jpg"), "is a JPEG"),
+        (good[:2000], "corrupt"),
+        (m.png_claiming(20000, 20000), "16 megapixels"),
+    ):
+        assert_answers(rig, [color, m.compressed(good, "16UC1; png"), info])
+        rig.says(cause, lambda data=payload: rig.send([color, m.compressed(data, "16UC1"), info]))
+    assert_answers(rig, [color, m.compressed(good, "16UC1; png"), info])
+
+
+def test_a_camera_stops_and_returns_with_another_qos(rig):
+    for offered in (BEST_EFFORT, 10):
+        assert_answers(rig)
+        rig.unplug()
+        rig.qos = offered
+        rig.until(
+            lambda: any("nothing publishes" in s.message for s in rig.heard["diagnostics"][-1:])
+        )
+        assert_answers(rig)
+        rig.until(lambda: rig.heard["diagnostics"][-1].message == "running", rig.send)
+        (offer,) = rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/{TOPICS[0]}")
+        assert offer.qos_profile.reliability.name == ("RELIABLE" if offered == 10 else "BEST_EFFORT")
+
+
+def test_an_overridden_qos_that_cannot_match_is_explained(start):
+    rig = start(reliability="reliable")
+    rig.qos = BEST_EFFORT
+    rig.says("its publisher is best effort", rig.send)
+
+
+def test_a_stalled_subscriber(rig):
+    command = [sys.executable, "-c", SLEEPER, f"{rig.namespace}/rgbd_segmentation/labels"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as sleeper:
+        try:
+            os.set_blocking(sleeper.stdout.fileno(), False)
+            rig.until(lambda: sleeper.stdout.peek(), rig.send)
+            sleeper.send_signal(signal.SIGSTOP)
+            for _ in range(20):
+                assert_answers(rig)
+        finally:
+            sleeper.send_signal(signal.SIGCONT)
+            sleeper.terminate()
+
+
+@pytest.mark.parametrize("sync", ["approximate", "exact", "nearest", "arrival"])
+def test_a_loop_with_a_full_queue_at_the_wrap(start, sync):
+    if sync in ("approximate", "exact") and not find_spec("message_filters"):
+        pytest.skip("message_filters comes with ROS 2")
+    rig = start(sync=sync)
+    assert_answers(rig)
+    for side in (0, 1):
+        for _ in range(15):
+            rig.send([draft if index == side else None for index, draft in enumerate(drafts())])
+            rig.spin(0.03)
+    rig.stamp = m.START - 100 * m.SECOND
+    for _ in range(5):
+        assert_answers(rig)
+    assert rig.stamp < m.START - 90 * m.SECOND
+    assert "time jumped back" in rig.log
+
+
+def test_the_log_says_why_nothing_comes_out(start):
+    rig, (color, depth, info) = start(), drafts()
+    rig.says(f"nothing publishes {rig.namespace}/{TOPICS[0]}")
+    rig.says("stamps are 45 ms apart", lambda: rig.send(depth_lag=45_000_000))
+    unstamped = color.but(header={"stamp": {"sec": 0, "nanosec": 0}})
+    rig.says("are zero, so images cannot pair", lambda: rig.send([unstamped, depth, info]))
+    rig.says("most images are being lost", lambda: rig.send([None, depth, info]))
+    assert_answers(rig)

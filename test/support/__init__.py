@@ -1,0 +1,1 @@
+"""What several test modules need: frames, messages, bags, commands and a running node."""

@@ -1,0 +1,44 @@
+"""Running `rgbd-segmentation`."""
+
+import io
+import signal
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from typing import NamedTuple
+
+from rgbd_segmentation.cli.main import main
+
+COMMAND = [sys.executable, "-m", "rgbd_segmentation"]
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def run(*arguments):
+    """In this process, which saves the start-up."""
+    out, err = io.StringIO(), io.StringIO()
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with redirect_stdout(out), redirect_stderr(err):
+            status = main(list(map(str, arguments)))
+    except SystemExit as stop:
+        status = stop.code
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def succeeds(*arguments):
+    outcome = run(*arguments)
+    assert outcome.status == 0, outcome.err
+    return outcome.out
+
+
+def fails(*arguments):
+    outcome = run(*arguments)
+    assert outcome.status in (1, 2), outcome
+    return outcome.err

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import rgbd_segmentation as rs
+from rgbd_segmentation.evaluation import scenes
+from rgbd_segmentation.frame.frame import Frame
+from rgbd_segmentation.tracking.motion import MotionMeter
+from rgbd_segmentation.tracking.regions import LAST_ID, RegionTracker
+from support.frames import SMALL, arrays, main_label, room, wall
+
+
+def test_a_still_camera_keeps_its_ids():
+    pipeline, scene = rs.Pipeline(mode="scene"), scenes.cluttered_table(0)
+    labels = np.array([pipeline.process(*arrays(scene.shoot(seed=n))).labels for n in range(6)])
+    assert np.mean(labels[1:] == labels[:-1]) > 0.99
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_ids_follow_a_moving_camera(preset):
+    pipeline, ids = rs.Pipeline(mode="scene", preset=preset), set()
+    for number in range(10):
+        sample = room(progress=number / 10, seed=number)
+        labels = pipeline.process(*arrays(sample)).labels
+        ids.add(main_label(labels[sample.labels == scenes.FLOOR]))
+    assert len(ids) == 1
+
+
+def test_ids_do_not_collide_when_the_counter_wraps():
+    tracker, meter = RegionTracker(), MotionMeter()
+
+    def labels(color, depth):
+        frame = Frame.of(color, depth, None)
+        return tracker.labels(frame, rs.Settings(), meter.measure(frame))
+
+    color, depth = wall()
+    assert (labels(color, depth) == 1).all()
+    for _ in range(LAST_ID - 2):
+        next(tracker._counter)
+    for left in (30, 130, 230):
+        color[80:160, left : left + 60], depth[80:160, left : left + 60] = (200, left, 0), 1
+    assert sorted(labels(color, depth)[SMALL[0] // 2, [5, 60, 160, 260]]) == [1, 2, 3, LAST_ID]
