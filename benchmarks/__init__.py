@@ -1,0 +1,1 @@
+"""How each published figure is made. Run one with `make benchmark WHICH=name DATA=folder`."""

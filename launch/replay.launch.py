@@ -1,9 +1,11 @@
 """Plays a bag through the node, and ends with it. Takes segmentation.launch.py's arguments too."""
 
+from pathlib import Path
+
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, Shutdown
 from launch.conditions import evaluate_condition_expression
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution, ThisLaunchFileDir
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 
@@ -41,9 +43,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "use_sim_time", default_value="true", description="Use the bag's clock"
             ),
-            IncludeLaunchDescription(
-                PathJoinSubstitution([ThisLaunchFileDir(), "segmentation.launch.py"])
-            ),
+            IncludeLaunchDescription(str(Path(__file__).with_name("segmentation.launch.py"))),
             OpaqueFunction(function=start_player),
         ]
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..frame.camera import Camera, Shape
 from ..frame.depth import to_millimetres
+from ..geometry.boxes import OrientedBox
 from .props import Props, plain, turn
 from .raycast import TEXTURE_SIDE, Body, Solid, View, cast
 from .sample import Sample
@@ -27,6 +28,20 @@ class Scene:
 
     def body(self, label: int) -> Body:
         return next(body for body in self.bodies if body.label == label)
+
+    def centre_of(self, label: int) -> np.ndarray:
+        """A body's centre in the optical frame."""
+        return (self.body(label).centre - self.view.position) @ self.view.axes
+
+    def box_errors(self, box: OrientedBox) -> list[float]:
+        """How far `box` is from the object's: centre and sides in metres, and axes in degrees."""
+        body = self.body(OBJECT)
+        cosines = abs(box.axes.T @ self.view.axes.T @ body.axes)
+        return [
+            float(np.linalg.norm(box.centre - self.centre_of(OBJECT))),
+            abs(box.size - 2 * body.half_size[cosines.argmax(axis=1)]).max(),
+            np.degrees(np.arccos(min(cosines.max(axis=1).min(), 1))),
+        ]
 
     def shoot(self, shape: Shape = (480, 640), *, seed: int = 0, noise: float = 1.0) -> Sample:
         """The scene as a Kinect sees it, or with `noise=0` as it is."""
@@ -131,6 +146,15 @@ def cluttered_table(seed: int, count: int = 15, photos: Sequence[np.ndarray] = (
     pitch, heading, distance = rng.uniform((0.55, -0.6, 0.7), (1.1, 0.6, 1.05))
     eye = distance * turn("z", heading) @ (0, -np.cos(pitch), np.sin(pitch))
     return Scene(bodies, View.towards(eye, 0.05 * _UP, rng.normal(0, 0.04)), _light(rng))
+
+
+def lone_box(seed: int) -> Scene:
+    """A box on a table, turned so that the camera sees three faces, and with them its extent."""
+    scene, rng = cluttered_table(seed, count=0), np.random.default_rng([seed, 5])
+    body = Props(rng).thing(OBJECT, 1.5, Solid.BOX)
+    body.axes = turn("z", np.arctan2(*scene.view.position[1::-1]) + rng.uniform(0.5, 1.05))
+    scene.bodies.append(body)
+    return scene
 
 
 def hidden_twin(progress: float, seed: int = 0) -> Scene:

@@ -40,8 +40,7 @@ def as_driver(start, camera, topics, **settings):
 def assert_finds_the_bottle(rig, parts, truth, depth_lag=0):
     mask, pose = rig.ask(parts, ("object/mask", "object/pose"), depth_lag)
     assert f_score(m.pixels_of(mask), truth) > 0.93
-    at, scene = pose.pose.position, demo_room()
-    centre = (scene.body(OBJECT).centre - scene.view.position) @ scene.view.axes
+    at, centre = pose.pose.position, demo_room().centre_of(OBJECT)
     assert np.linalg.norm(centre - (at.x, at.y, at.z)) < 0.1  # the camera sees only its front
     return mask
 

@@ -73,7 +73,9 @@ def test_a_camera_stops_and_returns_with_another_qos(rig):
         assert_answers(rig)
         rig.until(lambda: rig.heard["diagnostics"][-1].message == "running", rig.send)
         (offer,) = rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/{TOPICS[0]}")
-        assert offer.qos_profile.reliability.name == ("RELIABLE" if offered == 10 else "BEST_EFFORT")
+        assert offer.qos_profile.reliability.name == (
+            "RELIABLE" if offered == 10 else "BEST_EFFORT"
+        )
 
 
 def test_an_overridden_qos_that_cannot_match_is_explained(start):

@@ -157,7 +157,7 @@ def test_a_robot_chooses_and_clears(start):
     shows(ball, "chosen")
     rig.tell("clear", "std_msgs/msg/Empty")
     shows(room().mask, "found")
-    centre = (scene.body(BALL).centre - scene.view.position) @ scene.view.axes
+    centre = scene.centre_of(BALL)
     point = dict(zip("xyz", centre, strict=True))
     for frame in ("base_link", m.FRAME):
         rig.tell(

@@ -21,7 +21,7 @@ rclpy = pytest.importorskip("rclpy", reason="needs ROS 2, or the extra [ros]")
 qos = pytest.importorskip("rclpy.qos")
 
 TOPICS = (*IMAGE_TOPICS, *INFO_TOPICS)
-PATIENCE = 40  # seconds; a first start compiles, and a busy machine is slow
+PATIENCE = 180  # seconds; a first start compiles, and a busy machine is slow
 CONFIGURE, CLEANUP, ACTIVATE, DEACTIVATE = 1, 2, 3, 4
 _NAMES = (f"/rig{number}" for number in itertools.count())
 
@@ -149,8 +149,9 @@ class Peer:
         return {pair.key: float(pair.value) for pair in reports[-1].values} if reports else {}
 
     def _on_diagnostics(self, report):
-        own = f"{self.namespace}/rgbd_segmentation"
-        self.heard["diagnostics"] += [status for status in report.status if status.name == own]
+        if report.status[0].name == f"{self.namespace}/rgbd_segmentation":
+            self.heard["reports"].append(report)
+            self.heard["diagnostics"] += report.status
 
 
 class Rig(Peer):

@@ -55,7 +55,7 @@ def test_when_the_object_leaves_only_a_found_one_is_replaced(chosen):
 
 def test_a_position_chooses_and_is_followed_while_nothing_is_wanted():
     scene, pipeline = scenes.demo_room(), rs.Pipeline()
-    pipeline.choose(position=(scene.body(BALL).centre - scene.view.position) @ scene.view.axes)
+    pipeline.choose(position=scene.centre_of(BALL))
     for number in range(9):
         pipeline.process(*arrays(room(progress=number / 10, seed=number)), wanted=())
     sample = room(progress=0.9, seed=9)

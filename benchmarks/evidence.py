@@ -1,0 +1,39 @@
+"""What each kind of evidence adds: the merge network is trained again without it."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import rgbd_segmentation as rs
+from rgbd_segmentation.model_files import load_model, save_model
+from rgbd_segmentation.scene.evidence import KINDS
+from training.merges import train_merges
+from training.scene_model import lessons, scene_examples
+
+from .common import ours, parser_for, print_table
+from .scenes import TITLES, score_row, scored_sets
+
+_LESSONS = 600
+
+
+def main() -> None:
+    data = parser_for(__doc__).parse_args().data
+    shipped, sets = load_model("scene"), scored_sets(data)
+    folders = [data / name / "train" for name in ("rooms", "tables")]
+    taught = lessons(scene_examples(folders, 150, np.random.default_rng(0)), shipped, _LESSONS)
+
+    def row(without: list[str]) -> list[float]:
+        with tempfile.TemporaryDirectory() as folder:
+            model = Path(folder, "scene.npz")
+            merges = train_merges(taught, np.random.default_rng(0), without)
+            save_model(model, "scene", shipped | merges)
+            return score_row(ours(rs.segment, scene_model=model), sets)
+
+    choices = {"All": [], **{f"Without {kind}": [kind] for kind in KINDS}}
+    choices["Without border map and embedding"] = ["border map", "embedding"]
+    print_table(("Evidence", *TITLES), ((name, *row(kinds)) for name, kinds in choices.items()))
+
+
+if __name__ == "__main__":
+    main()

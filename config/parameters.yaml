@@ -1,0 +1,110 @@
+# Every setting of the node, at its default. Copy this file, and uncomment what you change:
+#   ros2 launch rgbd_segmentation segmentation.launch.py params_file:=my.yaml
+#   rgbd-segmentation bag in out --params my.yaml
+# A line that is uncommented wins over what the launch argument `camera` selects.
+/**:
+  ros__parameters:
+    # Which methods run. One of both, scene, object.
+    mode: both
+
+    # The learned methods, or the two papers'. One of default, paper.
+    #preset: default
+
+    # From whole objects (0) to single faces (1); not for `paper`. A number from 0 to 1.
+    #detail: 0.5
+
+    # Metres; nothing nearer is the object. A number from 0 to 1000.
+    #min_depth: 0.0
+
+    # Metres; nothing farther is the object. 0 is no limit. A number from 0 to 1000.
+    #max_depth: 0.0
+
+    # An image whose non-black pixels are never the object.
+    #ignore_mask: ""
+
+    # Use no depth input, and estimate depth from colour.
+    #estimate_depth: false
+
+    # A file from `train-depth`, in place of the shipped model.
+    #depth_model: ""
+
+    # Your own scene model, in place of the shipped one.
+    #scene_model: ""
+
+    # Your own object model, in place of the shipped one.
+    #object_model: ""
+
+    # Cores to use. The results are the same. A whole number from 1 to 2.
+    #threads: 2
+
+    # Weight of depth in the object's likelihood. Both at 0 is colour only. A number from 0 to 20.
+    #object_depth_weight: 1.0
+
+    # Weight of depth in the background's likelihood. A number from 0 to 20.
+    #background_depth_weight: 3.0
+
+    # Merge after the normalized cuts.
+    #paper_merging: true
+
+    # Threshold of Eq. 6: the parts' fit error over their union's. A number from 0 to 10.
+    #paper_fit_ratio: 0.3
+
+    # Td of Eq. 3, in metres. A number from 0 to 10.
+    #paper_depth_gate: 0.2
+
+    # Tc of Eq. 4, in CIELab units. A number from 0 to 200.
+    #paper_color_gate: 10.0
+
+    # Angle of Eq. 5, in degrees. A number from 0 to 180.
+    #paper_normal_gate: 8.0
+
+    # Tp: the smallest region, in pixels at 640x480. A whole number from 0 to 100000.
+    #paper_min_region: 800
+
+    # Width of the affinity between 9-D vectors. A number from 0.5 to 10.
+    #paper_kernel_width: 1.5
+
+    # How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`. One
+    # of auto, approximate, exact, nearest, arrival.
+    #sync: auto
+
+    # Seconds that a pair's halves may be apart. A number from 0 to 10.
+    #max_pair_gap: 0.02
+
+    # A calibration file, used in place of camera_info.
+    #calibration: ""
+
+    # Whether images still have lens distortion. `auto` says so for topics named `image_raw`. One of
+    # auto, rectified, distorted.
+    #lens: auto
+
+    # Your word that depth is registered to colour, whatever the frame ids.
+    #aligned: false
+
+    # The depth camera's position in the colour optical frame, in metres. Turns registration on.
+    #depth_offset: [0.0, 0.0, 0.0]
+
+    # Its rotation about that frame's x, y and z, in radians.
+    #depth_rotation: [0.0, 0.0, 0.0]
+
+    # The depth camera's calibration file, in place of its camera_info.
+    #depth_calibration: ""
+
+    # Frame id for colour images that have none.
+    #optical_frame: camera_rgb_optical_frame
+
+    # How colour arrives. One of raw, compressed.
+    #image_transport: raw
+
+    # How depth arrives. One of raw, compressed, compressedDepth.
+    #depth_image_transport: raw
+
+    # Of the input subscriptions. `auto` follows what the publishers offer. One of auto, reliable,
+    # best_effort.
+    #reliability: auto
+
+    # Frames a second to process. 0 is all. A number from 0 to 1000.
+    #max_rate: 0.0
+
+    # Configure and activate at start.
+    #autostart: true
