@@ -52,7 +52,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "depth.npz")
         save_model(model, "depth", train_depth_model(frames)[0])
-        depths = (COLOR_ONLY, dict(estimate_depth=True, depth_model=model), {})
+        depths: Any = (COLOR_ONLY, dict(estimate_depth=True, depth_model=model), {})
         print_table(
             ("Preset", "F, colour only", "Estimated depth", "Measured depth"),
             (

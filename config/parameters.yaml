@@ -38,7 +38,7 @@
     #threads: 2
 
     # Weight of depth in the object's likelihood. Both at 0 is colour only. A number from 0 to 20.
-    #object_depth_weight: 1.0
+    #object_depth_weight: 2.0
 
     # Weight of depth in the background's likelihood. A number from 0 to 20.
     #background_depth_weight: 3.0

@@ -55,7 +55,7 @@ class Settings:
     object_model: str = _setting("", "Your own object model, in place of the shipped one")
     threads: int = _setting(2, "Cores to use. The results are the same", limits=(1, 2))
     object_depth_weight: float = _setting(
-        1.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
+        2.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
     )
     background_depth_weight: float = _setting(
         3.0, "Weight of depth in the background's likelihood", limits=(0, 20)

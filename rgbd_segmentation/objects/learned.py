@@ -16,22 +16,29 @@ _MOST_OPEN = 8000  # pixels; PyMaxflow holds the GIL, so its graph stays small
 _MIXTURE_WEIGHT, _MIXTURE_LIMIT = 0.3, 4.0
 _SMOOTHNESS = 1.5
 _FIT_SHAPE = (64, 64)
+_AGREEMENT = 0.6  # the share of a mask from estimated depth that colour alone must confirm
 
 
 def extract(frame: Frame, settings: Settings, hint: Hint, excluded: np.ndarray) -> np.ndarray:
-    look = _viewer(frame, settings, excluded).find(hint)
+    if not (settings.color_only or frame.estimated):
+        no_return = resize_nearest(frame.at_most(QUARTER_VGA).voids, frame.shape) & ~frame.valid
+        return _mask(frame, settings, hint, excluded | no_return)
+    mask = _mask(frame.at_depth(0), settings, hint, excluded)
+    # A model of the user's own scene can tell mimics apart. The shipped one is too rough for that.
+    if settings.depth_model and not settings.color_only:
+        solid = _mask(frame, settings, hint, excluded)
+        if np.count_nonzero(solid & mask) > _AGREEMENT * np.count_nonzero(solid):
+            return solid & mask
+    return mask
+
+
+def _mask(frame: Frame, settings: Settings, hint: Hint, excluded: np.ndarray) -> np.ndarray:
+    weights = load_model("object", settings.object_model)
+    look = Viewer(frame, weights, excluded, settings.threads).find(hint)
     mask = np.zeros(frame.shape, bool)
     if look is not None:
         mask[window(look.view)] = _sharpened(frame.cropped(look.view), look, settings)
     return mask
-
-
-def _viewer(frame: Frame, settings: Settings, excluded: np.ndarray) -> Viewer:
-    weights = load_model("object", settings.object_model)
-    if settings.color_only or frame.estimated:
-        return Viewer(frame.at_depth(0), weights, excluded, settings.threads)
-    no_return = resize_nearest(frame.at_most(QUARTER_VGA).voids, frame.shape) & ~frame.valid
-    return Viewer(frame, weights, excluded | no_return, settings.threads)
 
 
 def _sharpened(part: Frame, look: Look, settings: Settings) -> np.ndarray:
@@ -42,7 +49,7 @@ def _sharpened(part: Frame, look: Look, settings: Settings) -> np.ndarray:
         pixels = pixels[doubt[pixels] < np.partition(doubt[pixels], _MOST_OPEN)[_MOST_OPEN]]
     prior = resize_smooth(sigmoid(look.odds), _FIT_SHAPE).clip(1e-6, 1 - 1e-6)
     # Unequal weights favour what is near, which would only shift the outline.
-    weight = (settings.object_depth_weight + settings.background_depth_weight) / 4
+    weight = (settings.object_depth_weight + settings.background_depth_weight) / 5
     mixtures = Likelihood(part.resized(_FIT_SHAPE), prior, weight, weight).log_odds(part, pixels)
     odds = prior_odds.take(pixels) + _MIXTURE_WEIGHT * mixtures.clip(
         -_MIXTURE_LIMIT, _MIXTURE_LIMIT

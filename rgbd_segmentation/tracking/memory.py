@@ -15,6 +15,7 @@ _LEAST_LIKENESS, _LIKENESS_TO_RETURN = 0.6, 0.7
 _LEAST_OVERLAP, _SHARE_TO_RETURN = 0.35, 0.2
 _DEPTH_SLACK = 0.05  # of its distance
 _HIDDEN_CREDIT = 0.8
+_ALONGSIDE, _LEAST_SCENERY = 1.2, 400  # times its distance; pixels
 _FLOW_REACH = np.ones((13, 13), np.uint8)
 _LONGEST_STRIDE = 0.25  # of its distance, between two frames
 
@@ -43,7 +44,12 @@ class Memory:
         # Whatever hides the object is nearer than it, and drags the flow around it along.
         nearer = _in_front(now, self.nearest) | ((depth_before > 0) & (depth_before < self.nearest))
         clear = cv2.dilate(nearer.view(np.uint8), _FLOW_REACH) == 0
-        stride, moves = _median(change[both & ~nearer]), [motion.of(clear)]
+        # What is about as far away as the object has the same parallax.
+        alongside = clear & both & (now.depth < _ALONGSIDE * self._far)
+        scenery = alongside if np.count_nonzero(alongside) > _LEAST_SCENERY else clear
+        # With nothing to correct them, small errors of scale and angle would grow without bound.
+        moves = [motion.of(scenery, shift_only=self._visible_share < _WHOLE)]
+        stride = _median(change[both & ~nearer])
         self._slack = abs(stride)
         if self._visible_share:
             own = motion.carried(self._placed(STILL)) > 0.5

@@ -21,7 +21,7 @@ class Motion:
         sources = self._sources(image.shape[0], image.shape[1])
         return cv2.remap(image, sources, None, cv2.INTER_NEAREST)  # type: ignore[call-overload,unused-ignore]
 
-    def of(self, pixels: np.ndarray) -> np.ndarray:
+    def of(self, pixels: np.ndarray, *, shift_only: bool = False) -> np.ndarray:
         """The 3x3 similarity transform that best explains how `pixels` (bool, now) got there."""
         inner = cv2.erode(pixels.view(np.uint8), np.ones((3, 3), np.uint8))
         texture = abs(
@@ -36,6 +36,8 @@ class Motion:
         rows, columns = np.unravel_index(found, pixels.shape)
         sources = self._sources(*self.now.shape)[rows, columns]
         targets = np.column_stack([columns, rows]).astype(np.float32)
+        if shift_only:
+            return np.column_stack([STILL[:, :2], (*np.median(targets - sources, axis=0), 1)])
         fit, _ = cv2.estimateAffinePartial2D(
             sources, targets, ransacReprojThreshold=0.7, maxIters=60
         )

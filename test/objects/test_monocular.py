@@ -29,6 +29,18 @@ def test_a_model_learns_a_fixed_scene(tmp_path):
     assert np.square(own - truth).mean() < 0.8 * np.square(mean - truth).mean()
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_model_of_the_scene_rejects_mimics(preset, tmp_path):
+    scenes = [mimic_scene(seed, thing=seed % 3, backdrop=2, crowded=True) for seed in range(30)]
+    samples, model = [scene.shoot((240, 320)) for scene in scenes], tmp_path / "own.npz"
+    save_model(model, "depth", train_depth_model(Frame.of(*arrays(s)) for s in samples[6:])[0])
+    estimated, color_only = (
+        np.mean([f_score(rs.extract_object(s.color, None, preset=preset, **own), s.mask) for s in samples[:6]])
+        for own in (dict(depth_model=model), dict(object_depth_weight=0, background_depth_weight=0))
+    )
+    assert estimated > max(0.8, color_only)
+
+
 def test_bad_model_files_name_the_cause(tmp_path):
     model = load_model("depth")
     save_model(tmp_path / "good.npz", "depth", model)
