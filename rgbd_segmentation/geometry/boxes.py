@@ -10,8 +10,10 @@ from ..frame.frame import HALF_VGA, Frame, resize_nearest
 
 _LEAST_POINTS, _MOST_POINTS, _MOST_NORMALS = 12, 2000, 300
 _GAP = 0.03  # of the distance: a wider gap in depth separates a region from stray pixels
+_RIM_STEP = 0.015  # of the distance
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _STRAY_SHARE = 0.25  # of the largest cluster
-_TRIM = 0.004  # the share of points that may lie beyond each face, as noise
+_TRIM = 0.003  # the share of points that may lie beyond each face, as noise
 _SAME_FACE = np.cos(np.radians(25))
 _STEADINESS = 1.02  # last frame's axes stay while their box is at most this much larger
 _TURNS = np.array(
@@ -46,7 +48,7 @@ def fit_boxes(
     if frame.estimated:
         return {}
     small = frame.at_most(HALF_VGA)
-    flat = (resize_nearest(labels, small.shape) * small.valid).ravel()
+    flat = _without_rims(resize_nearest(labels, small.shape) * small.valid, small.depth).ravel()
     pixels = np.flatnonzero(flat)
     pixels = pixels[np.argsort(flat[pixels], kind="stable")]
     rays, normals = small.camera.rays(small.shape).reshape(-1, 3), small.normals.reshape(3, -1)
@@ -60,6 +62,13 @@ def fit_boxes(
                 points, normals[:, _spread(own, _MOST_NORMALS)].T, earlier.get(label)
             )
     return boxes
+
+
+def _without_rims(labels: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Clears the pixels along an outline whose depth is the background's."""
+    inner = cv2.erode(labels, _NEIGHBOURS) == cv2.dilate(labels, _NEIGHBOURS)
+    farthest = cv2.dilate(depth * inner, _NEIGHBOURS)
+    return labels * ((depth <= farthest * (1 + _RIM_STEP)) | (farthest == 0))
 
 
 def _spread(items: np.ndarray, most: int) -> np.ndarray:

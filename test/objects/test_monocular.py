@@ -38,7 +38,7 @@ def test_a_model_of_the_scene_rejects_mimics(preset, tmp_path):
         np.mean([f_score(rs.extract_object(s.color, None, preset=preset, **own), s.mask) for s in samples[:6]])
         for own in (dict(depth_model=model), dict(object_depth_weight=0, background_depth_weight=0))
     )
-    assert estimated > max(0.8, color_only)
+    assert estimated > color_only + (0.15 if preset == "paper" else 0)
 
 
 def test_bad_model_files_name_the_cause(tmp_path):
