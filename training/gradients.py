@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_segmentation.networks import layers
+from rgbd_segmentation.networks.products import NO_FLOOR, strided_product
 
 _CHUNK = 2048  # pixels that a weight gradient sums at once, so that they stay in the cache
 
@@ -57,7 +58,7 @@ class Tape:
     def halve(self, source: Traced) -> Traced:
         def step(gradient: np.ndarray) -> None:
             before = np.zeros_like(source.value) if source.gradient is None else source.gradient
-            source.gradient = layers.add_doubled(before, gradient / 4)
+            source.gradient = layers.add_doubled(before.copy(), gradient / 4)
 
         return self._record(layers.halve(source.value), step)
 
@@ -66,7 +67,7 @@ class Tape:
             fine.receive(gradient)
             coarse.receive(4 * layers.halve(gradient))
 
-        return self._record(layers.add_doubled(fine.value, coarse.value), step)
+        return self._record(layers.add_doubled(fine.value.copy(), coarse.value), step)
 
     def _record(self, value: np.ndarray, step: Callable[[np.ndarray], None]) -> Traced:
         self._steps.append((Traced(value), step))
@@ -82,5 +83,5 @@ def _add_weight_gradient(source: np.ndarray, gradient: np.ndarray, total: np.nda
         for row in range(size):
             corner = start + row * width - (size // 2) * (width + 1)
             left, right = source.reshape(-1)[corner * inputs :], inner[None, start : start + _CHUNK]
-            layers.strided_product(left, (1, 0, inputs), right, no_bias, layers.NO_FLOOR, part)
+            strided_product(left, (1, 0, inputs), right, no_bias, NO_FLOOR, part)
             total[row] += part.reshape(size, inputs, outputs)

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..compiled import kernel
 from ..parallel import both
-from .tiles import COLUMNS, ROWS, add_outer, start, store
+from .products import BAND, NO_FLOOR, convolve_bands, spread_filters, strided_product
+from .tiles import ROWS
 
-NO_FLOOR = -np.inf
-_WORTH_SHARING = 12e6  # multiplications
+_WORTH_SHARING = 20e6  # multiplications
+_WORTH_BANDS = 16  # pixels across
 
 
 def convolve(
@@ -19,27 +20,27 @@ def convolve(
 ) -> np.ndarray:
     """Correlate a map with `weights` of (k, k, in, out), where k is 1 or 3 and 16 divides out."""
     height, width, inputs = source.shape
-    size, outputs = weights.shape[0], weights.shape[3]
+    size, outputs, floor = len(weights), len(bias), 0.0 if relu else NO_FLOOR
     result = np.empty((height, width, outputs), np.float32)
-    first = width + 1
-    corner = (first - (size // 2) * (width + 1)) * inputs
-    pixels = result.reshape(-1, outputs)[first:-first]
+    if size == 3 and width - 2 >= _WORTH_BANDS:
+        filters, count = spread_filters(weights), -((2 - height) // BAND)
 
-    def compute(start: int, stop: int) -> None:
-        strided_product(
-            source.reshape(-1)[corner + start * inputs :],
-            (inputs, width * inputs, 1),
-            weights.reshape(size, size * inputs, outputs),
-            bias,
-            0.0 if relu else NO_FLOOR,
-            pixels[start:stop],
-        )
-
-    if len(pixels) * weights.size < _WORTH_SHARING or threads < 2:
-        compute(0, len(pixels))
+        def compute(start: int, stop: int) -> None:
+            convolve_bands(source, filters, bias, floor, start, stop, result)
     else:
-        middle = len(pixels) * 11 // 20  # the helper starts a little later
-        both(lambda: compute(0, middle), lambda: compute(middle, len(pixels)), threads)
+        pixels = result.reshape(-1, outputs)[width + 1 : -width - 1]
+        filters, count = weights.reshape(size, -1, outputs), len(pixels)
+
+        def compute(start: int, stop: int) -> None:
+            left = source.reshape(-1)[(start + (width + 1) * (size == 1)) * inputs :]
+            steps = (inputs, width * inputs, 1)
+            strided_product(left, steps, filters, bias, floor, pixels[start:stop])
+
+    if height * width * weights.size < _WORTH_SHARING or threads < 2:
+        compute(0, count)
+    else:
+        middle = count * 11 // 20  # the helper starts a little later
+        both(lambda: compute(0, middle), lambda: compute(middle, count), threads)
     clear_rim(result)
     return result
 
@@ -56,33 +57,12 @@ def dense(rows: np.ndarray, weights: np.ndarray, bias: np.ndarray, *, relu: bool
 
 
 @kernel
-def strided_product(
-    left: np.ndarray,
-    strides: tuple[int, int, int],
-    right: np.ndarray,
-    bias: np.ndarray,
-    floor: float,
-    result: np.ndarray,
-) -> None:
-    """result[i] = max(floor, bias + sum over j, k of left[dot(strides, (i, j, k))] * right[j, k]).
-
-    `result` has at least `ROWS` rows.
-    """
-    rows, columns = result.shape
-    for tile in range(0, rows, ROWS):
-        i = min(tile, rows - ROWS)
-        for column in range(0, columns, COLUMNS):
-            sums = start(bias, column)
-            for j in range(right.shape[0]):
-                at, index = i * strides[0] + j * strides[1], j * right.shape[1] * columns + column
-                for _ in range(right.shape[1]):
-                    sums = add_outer(sums, left, at, strides[0], right, index)
-                    at, index = at + strides[2], index + columns
-            store(sums, result, i * columns + column, columns, floor)
-
-
 def clear_rim(source: np.ndarray) -> None:
-    source[0] = source[-1] = source[:, 0] = source[:, -1] = 0
+    source[0].fill(0)
+    source[-1].fill(0)
+    for row in source:
+        row[0].fill(0)
+        row[-1].fill(0)
 
 
 @kernel
@@ -101,10 +81,10 @@ def halve(source: np.ndarray) -> np.ndarray:
 
 @kernel
 def add_doubled(fine: np.ndarray, coarse: np.ndarray) -> np.ndarray:
-    """`fine` plus `coarse` with each of its pixels repeated 2x2."""
-    result = np.zeros_like(fine)
+    """Adds `coarse` to `fine` in place, with each of its pixels repeated 2x2."""
     for y in range(1, fine.shape[0] - 1):
         for x in range(1, fine.shape[1] - 1):
-            for c in range(fine.shape[2]):
-                result[y, x, c] = fine[y, x, c] + coarse[(y + 1) // 2, (x + 1) // 2, c]
-    return result
+            pixel, below = fine[y, x], coarse[(y + 1) // 2, (x + 1) // 2]
+            for c in range(len(pixel)):
+                pixel[c] += below[c]
+    return fine

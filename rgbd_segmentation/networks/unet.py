@@ -67,12 +67,14 @@ def frame_map(frame: Frame, extra_channels: int = 0) -> np.ndarray:
     return result
 
 
+@kernel
 def pixel_logits(output: np.ndarray) -> np.ndarray:
     """The logit of each frame pixel, as (H, W), from an output map."""
-    blocks = output[1:-1, 1:-1]
-    logits = np.empty((2 * blocks.shape[0], 2 * blocks.shape[1]), _F)
-    for index, (y, x) in enumerate(np.ndindex(2, 2)):
-        logits[y::2, x::2] = blocks[..., index]
+    logits = np.empty((2 * output.shape[0] - 4, 2 * output.shape[1] - 4), _F)
+    for y in range(len(logits)):
+        row, blocks, first = logits[y], output[y // 2 + 1, 1:], y % 2 * 2
+        for x in range(len(row) // 2):
+            row[2 * x], row[2 * x + 1] = blocks[x, first], blocks[x, first + 1]
     return logits
 
 

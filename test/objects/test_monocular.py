@@ -35,7 +35,12 @@ def test_a_model_of_the_scene_rejects_mimics(preset, tmp_path):
     samples, model = [scene.shoot((240, 320)) for scene in scenes], tmp_path / "own.npz"
     save_model(model, "depth", train_depth_model(Frame.of(*arrays(s)) for s in samples[6:])[0])
     estimated, color_only = (
-        np.mean([f_score(rs.extract_object(s.color, None, preset=preset, **own), s.mask) for s in samples[:6]])
+        np.mean(
+            [
+                f_score(rs.extract_object(s.color, None, preset=preset, **own), s.mask)
+                for s in samples[:6]
+            ]
+        )
         for own in (dict(depth_model=model), dict(object_depth_weight=0, background_depth_weight=0))
     )
     assert estimated > color_only + (0.15 if preset == "paper" else 0)
