@@ -21,6 +21,7 @@ HALF_VGA = 320 * 240
 QUARTER_VGA = 160 * 120
 _LEAST_SIDE = 8
 _VOID_SIDE = 0.08  # of the longer side; a hole that such a square fits is a void
+_BLIND_RIM = 0.05  # registration leaves a strip without depth around the image, which is no void
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Value = TypeVar("Value")
@@ -95,11 +96,18 @@ class Frame:
     @_derived
     def voids(self) -> np.ndarray:
         """(H, W) bool: large areas with no return, such as glass or sky."""
-        if self.valid.all():
-            return ~self.valid
-        square = np.ones((int(_VOID_SIDE * max(self.shape)) | 1,) * 2, np.uint8)
         holes = (~self.valid).view(np.uint8)
-        return cv2.morphologyEx(holes, cv2.MORPH_OPEN, square, borderValue=0).view(bool)
+        side, rim = (int(share * max(self.shape)) | 1 for share in (_VOID_SIDE, _BLIND_RIM))
+        inner = np.zeros_like(holes)
+        inner[rim:-rim, rim:-rim] = holes[rim:-rim, rim:-rim]
+        cores = cv2.erode(inner, np.ones((side, side), np.uint8))
+        if not cores.any():
+            return cores.view(bool)
+        # Growing further than they shrank, the cores take their holes' own outline.
+        wide = cv2.morphologyEx(holes, cv2.MORPH_OPEN, np.ones((side // 4 | 1,) * 2, np.uint8))
+        near = cv2.dilate(cores, np.ones((side + 4 * rim,) * 2, np.uint8))
+        count, pieces = cv2.connectedComponents(wide & near)
+        return (np.bincount(pieces[cores > 0], minlength=count) > 0)[pieces]
 
     def at_area(self, pixels: int) -> Frame:
         """The frame with about so many pixels and even sides, which frees stages from its size."""

@@ -95,6 +95,12 @@ def test_colour_alone_divides_a_flat_wall():
     assert rs.segment(*wall()).max() == 1
 
 
+def test_the_blind_strip_around_registered_depth_joins_its_surface():
+    color, depth = wall()
+    depth[:, -28:] = depth[:20] = 0
+    assert rs.segment(color, depth).max() == 1
+
+
 def test_a_large_area_with_no_return_does_not_join_the_wall():
     color, depth = wall()
     depth[40:160, 100:240] = depth[200:204, 20:60] = 0
