@@ -1,6 +1,15 @@
 """Compiles every kernel that some settings can need, before a camera's frames do."""
 
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+
 import numpy as np
+from numba.core import event
 
 from ..frame.camera import Camera
 from ..frame.registration import register_depth
@@ -11,7 +20,32 @@ from ..settings import Settings
 _SHAPE = (480, 640)
 
 
-def warm_up(settings: Settings) -> None:
+class _NotCachedError(Exception):
+    pass
+
+
+class _RefuseToCompile(event.Listener):
+    def on_start(self, _: object) -> None:
+        raise _NotCachedError
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def warm_up(settings: Settings, on_compile: Callable[[], object]) -> None:
+    """Loads the kernels. A child compiles any that are missing, as that holds 130 MB for good."""
+    try:
+        with event.install_listener("numba:compile", _RefuseToCompile()):
+            return _rehearse(settings)
+    except _NotCachedError:
+        on_compile()
+    command = [sys.executable, "-m", __name__, json.dumps(asdict(settings))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        child.wait()
+    return _rehearse(settings)  # if the child failed, this says why
+
+
+def _rehearse(settings: Settings) -> None:
     """Runs a made-up frame: a red block before a grey wall."""
     color, depth = np.full((*_SHAPE, 3), 160, np.uint8), np.full(_SHAPE, 2, np.float32)
     color[160:320, 240:400], depth[160:320, 240:400], depth[:20, :20] = (200, 30, 30), 1, 0
@@ -26,3 +60,13 @@ def warm_up(settings: Settings) -> None:
         register_depth(depth, camera, camera, _SHAPE, settings.depth_offset)
     if settings.depth_image_transport == "compressedDepth":
         decode_rvl(b"\0\0\0\x10", (1, 1))
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _rehearse(Settings(**json.loads(sys.argv[1])))

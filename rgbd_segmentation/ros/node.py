@@ -29,6 +29,7 @@ from .worker import Worker
 
 _SUCCESS = TransitionCallbackReturn.SUCCESS
 _REPEAT = 10.0  # seconds before the log says the same thing again
+_COMPILING = "compiling kernels, which takes up to 40 s; later starts will find them cached"
 _COMPILED = ("preset", "estimate_depth", "registers_depth", "depth_image_transport")
 
 
@@ -134,11 +135,8 @@ class SegmentationNode(LifecycleNode):
         self.worker.period = 1 / settings.max_rate if settings.max_rate else 0
         self._stream.pipeline.configure(settings)
         if (kind := tuple(getattr(settings, name) for name in _COMPILED)) not in self._compiled:
-            self.get_logger().info(
-                "compiling kernels: about half a minute on the first start, and a second after that"
-            )
             try:
-                warm_up(settings)
+                warm_up(settings, lambda: self.get_logger().info(_COMPILING))
             finally:
                 self._compiled.add(kind)
 

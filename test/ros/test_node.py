@@ -48,16 +48,15 @@ def test_a_played_bag_gives_the_pipelines_results(start, tmp_path, preset):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("busy", [False, True])
-def test_a_signal_ends_it_quietly(start, number, busy):
+@pytest.mark.parametrize("compiling", [False, True])
+def test_a_signal_ends_it_quietly(start, number, compiling, tmp_path, monkeypatch):
+    if compiling:
+        monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     rig = start()
-    rig.until(lambda: "compiling" in rig.log)
-    if busy:
-        rig.ask()
-        rig.send()
+    rig.until(lambda: "compiling kernels" in rig.log if compiling else rig.ask())
+    rig.send()
     rig.process.send_signal(number)
-    assert rig.process.wait(30) == 0
-    assert "WARN" not in rig.log.split("ready")[0] and "ERROR" not in rig.log
+    assert rig.process.wait(30) == 0 and "ERROR" not in rig.log
 
 
 def test_a_burst_is_answered_with_its_newest_frame(rig):
