@@ -20,8 +20,9 @@ PALETTE = _palette()  # (65536, 3): the RGB colour of each region id
 def draw_overlay(
     color: np.ndarray, labels: np.ndarray | None, mask: np.ndarray | None
 ) -> np.ndarray:
-    """RGB uint8. Each region is tinted by its id, and the object outlined in white on black."""
-    picture = color.copy() if labels is None else _tinted(color, labels, PALETTE)
+    """RGB. Each region is tinted by its id. The object keeps its colours, and is outlined."""
+    kept = np.zeros(color.shape[:2], bool) if mask is None else np.ascontiguousarray(mask)
+    picture = color.copy() if labels is None else _tinted(color, labels, kept, PALETTE)
     if mask is not None:
         width = max(round(max(mask.shape) / 640), 1)
         for radius, shade in ((2 * width, 0), (width, 255)):
@@ -30,14 +31,16 @@ def draw_overlay(
 
 
 @kernel
-def _tinted(color: np.ndarray, labels: np.ndarray, palette: np.ndarray) -> np.ndarray:
+def _tinted(
+    color: np.ndarray, labels: np.ndarray, kept: np.ndarray, palette: np.ndarray
+) -> np.ndarray:
     picture = color.copy()
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             label = labels[y, x]
             if label:
                 edge = label != labels[max(y - 1, 0), x] or label != labels[y, max(x - 1, 0)]
-                for channel in range(3):
+                for channel in range(3 if edge or not kept[y, x] else 0):
                     mixed = 5 * color[y, x, channel] + 4 * palette[label, channel]
                     picture[y, x, channel] = mixed // 27 if edge else mixed // 9
     return picture
