@@ -24,7 +24,7 @@ from ..process import stop_on_signals
 from ..settings import Settings
 from ..staging import staged
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
-from .options import named_topics, settings_of
+from .options import load_kernels, named_topics, settings_of
 
 
 def run(options: Namespace) -> int:
@@ -42,6 +42,7 @@ def run(options: Namespace) -> int:
         also = _side_outputs(options, recording.rate(topics.color), files)
         writer = files.enter_context(BagWriter(folder, {"rgbd_segmentation": _described(settings)}))
         print(f"Reading {', '.join(filter(None, asdict(topics).values()))}", file=sys.stderr)
+        load_kernels(settings)
         stop = stop_on_signals()
         with closing(job.run(writer, outputs, also)) as steps:
             total, quiet = recording.topics[topics.color].count, not sys.stderr.isatty()

@@ -21,7 +21,7 @@ from ..frame.files import write_png
 from ..settings import Settings
 from ..staging import staged
 from .main import DONE
-from .options import camera_of, settings_of
+from .options import camera_of, load_kernels, settings_of
 
 _WORST = 6
 _TITLES = {
@@ -45,6 +45,7 @@ def run(options: Namespace) -> int:
             f"no frame in {options.input} has the <id>_labels or <id>_mask that the mode needs"
         )
     camera = camera_of(options.input, settings)
+    load_kernels(settings)
     scores, seconds, worst = {}, [], list[tuple[float, np.ndarray]]()
     with (
         staged(options.sheet, overwrite=options.overwrite)

@@ -15,7 +15,7 @@ from ..preparation import NO_DEPTH
 from ..process import stop_on_signals
 from ..staging import staged
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
-from .options import camera_of, settings_of
+from .options import camera_of, load_kernels, settings_of
 
 
 def run(options: Namespace) -> int:
@@ -33,6 +33,7 @@ def run(options: Namespace) -> int:
     if any(files.depth for files in frames) and not settings.estimate_depth:
         frames = [files for files in frames if files.depth]
     camera = camera_of(source if source.is_dir() else source.parent, settings)
+    load_kernels(settings)
     pipeline, done, stop = None, 0, stop_on_signals()
     inputs = [frames[0].color, frames[0].depth or source, source]
     with staged(

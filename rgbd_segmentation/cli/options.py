@@ -1,10 +1,12 @@
 """What the shared options mean."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from ..evaluation.folders import find_camera
 from ..frame.camera import Camera
+from ..messages.warm_up import COMPILING, warm_up
 from ..preparation import check_files
 from ..resources import camera_preset, read_parameters
 from ..settings import RULES, Settings
@@ -19,6 +21,11 @@ def settings_of(options: Namespace) -> Settings:
     settings = Settings().changed(**values)
     check_files(settings)
     return settings
+
+
+def load_kernels(settings: Settings) -> None:
+    """Says why, if a command is about to wait."""
+    warm_up(settings, lambda: print(COMPILING, file=sys.stderr))
 
 
 def camera_of(folder: Path, settings: Settings) -> Camera | None:

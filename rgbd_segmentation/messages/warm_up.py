@@ -17,6 +17,7 @@ from ..frame.rvl import decode_rvl
 from ..pipeline import PARTS, Pipeline
 from ..settings import Settings
 
+COMPILING = "compiling kernels, which takes up to 40 s; later starts will find them cached"
 _SHAPE = (480, 640)
 
 

@@ -15,7 +15,7 @@ from rclpy.parameter import Parameter
 from ..errors import Error
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Stream
-from ..messages.warm_up import warm_up
+from ..messages.warm_up import COMPILING, warm_up
 from ..preparation import NO_DEPTH
 from ..resources import IMAGE_TOPICS
 from ..settings import Settings
@@ -29,7 +29,6 @@ from .worker import Worker
 
 _SUCCESS = TransitionCallbackReturn.SUCCESS
 _REPEAT = 10.0  # seconds before the log says the same thing again
-_COMPILING = "compiling kernels, which takes up to 40 s; later starts will find them cached"
 _COMPILED = ("preset", "estimate_depth", "registers_depth", "depth_image_transport")
 
 
@@ -136,7 +135,7 @@ class SegmentationNode(LifecycleNode):
         self._stream.pipeline.configure(settings)
         if (kind := tuple(getattr(settings, name) for name in _COMPILED)) not in self._compiled:
             try:
-                warm_up(settings, lambda: self.get_logger().info(_COMPILING))
+                warm_up(settings, lambda: self.get_logger().info(COMPILING))
             finally:
                 self._compiled.add(kind)
 
