@@ -13,8 +13,7 @@ from .hints import VIEW, Hint, bounds, close_view, hinted_map, hinted_pixels, vi
 
 CERTAIN = 12.0  # the log odds of a pixel that is settled
 _LEAST_PIECE = 12  # pixels of the view
-_LEAST_CONFIDENCE = 0.8  # the mean chance over a piece, for it to be an object at all
-_RIVAL_SHARE = 0.25  # of the best piece's weight, for another piece to belong with it
+_RIVAL_SHARE = 0.08  # of the best piece's weight, for another piece to belong with it
 _OUTLINE_VETO = 1.5  # the most that a followed object's last outline can say against a pixel
 
 
@@ -49,7 +48,7 @@ class Viewer:
         if hint:
             return self._look(close_view(first.extent(), shape), hint) or first
         view, rough = self._close_up(sigmoid(first.odds), first.view)
-        return self._look(view, Hint(mask=rough))
+        return self._judged(view, np.add(*self._opinions(view, Hint(mask=rough), hint)) / 2)
 
     def _again(self, expected: np.ndarray) -> Look | None:
         """A look at an object that is being followed, of which `expected` is the last outline.
@@ -61,7 +60,7 @@ class Viewer:
         inside = np.pad(rough > 0.5, 1).view(np.uint8)
         x, y = cv2.minMaxLoc(cv2.distanceTransform(inside, cv2.DIST_L2, 3))[3]
         steady, fresh = self._opinions(view, Hint(mask=rough), Hint(point=(x - 1, y - 1)))
-        return self._judged(view, (np.maximum(steady, -_OUTLINE_VETO) + fresh) / 2, hinted=True)
+        return self._judged(view, (np.maximum(steady, -_OUTLINE_VETO) + fresh) / 2)
 
     def _close_up(self, chances: np.ndarray, view: Box) -> tuple[Box, np.ndarray]:
         """A close view of what `chances`, of any size, show within `view`; and they in it."""
@@ -82,7 +81,7 @@ class Viewer:
         odds = np.add(*self._opinions(view, hint, hint)) / 2
         if hint.box is not None:
             odds[~hinted_pixels(hint, VIEW)] = -CERTAIN
-        return self._judged(view, odds, hinted=bool(hint))
+        return self._judged(view, odds)
 
     def _opinions(self, view: Box, first: Hint, second: Hint) -> tuple[np.ndarray, np.ndarray]:
         """The log odds given each hint. The second sees the mirror image, to err differently."""
@@ -96,9 +95,9 @@ class Viewer:
     def _odds(self, part: Frame, hint: Hint) -> np.ndarray:
         return pixel_logits(run_unet(self._weights, hinted_map(part, hint)))
 
-    def _judged(self, view: Box, odds: np.ndarray, *, hinted: bool) -> Look | None:
+    def _judged(self, view: Box, odds: np.ndarray) -> Look | None:
         odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
-        return Look(view, odds) if _keep_main_pieces(odds, hinted) else None
+        return Look(view, odds) if _keep_main_pieces(odds) else None
 
 
 def _extent(pixels: np.ndarray, view: Box) -> Box:
@@ -113,16 +112,14 @@ def _extent(pixels: np.ndarray, view: Box) -> Box:
     )
 
 
-def _keep_main_pieces(odds: np.ndarray, hinted: bool) -> bool:
+def _keep_main_pieces(odds: np.ndarray) -> bool:
     """Removes stray pieces from `odds`, and says whether any piece is left."""
     count, pieces = cv2.connectedComponents((odds > 0).view(np.uint8))
     sizes = np.bincount(pieces.ravel(), minlength=count)
     mass = np.bincount(pieces.ravel(), sigmoid(odds).ravel(), count)
     kept = sizes >= _LEAST_PIECE
-    if not hinted:
-        kept &= mass > _LEAST_CONFIDENCE * sizes
     kept[0] = False
     weight = (2 * mass - sizes) * kept
-    kept &= weight >= (0.2 if hinted else 1) * _RIVAL_SHARE * weight.max()
+    kept &= weight >= _RIVAL_SHARE * weight.max()
     np.negative(abs(odds), out=odds, where=~kept[pieces])
     return bool(kept.any())
