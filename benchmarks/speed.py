@@ -106,6 +106,8 @@ def _commands(samples: Sequence[Any]) -> Times:
             "evaluate": ("files",),
             "train-depth": ("bag", folder / "depth.npz", "--overwrite"),
         }
+        for preset in ("default", "paper"):  # so that nothing below waits for the compiler
+            _command("bag", f"{folder}/bag{counts[0]}", *out, "--preset", preset)
         for title, (source, *rest) in cases.items():
             short, long = (
                 _command(title.split()[0], f"{folder}/{source}{n}", *rest) for n in counts

@@ -1,8 +1,10 @@
-"""One helper thread, which the whole package shares."""
+"""Using the second core."""
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -24,7 +26,28 @@ def both(
     return result, second() if taken_back else job.result()
 
 
+@contextmanager
+def in_background(backlog: int = 4) -> Iterator[Callable[..., None]]:
+    """Yields `later(job, *arguments)`. Jobs run in order, and all have run when the block ends.
+
+    A job's error is raised by a later call, or at the end.
+    """
+    jobs: deque[Future[object]] = deque()
+
+    def later(job: Callable[..., object], *arguments: object) -> None:
+        jobs.append(thread.submit(job, *arguments))
+        if len(jobs) > backlog:
+            jobs.popleft().result()
+
+    with ThreadPoolExecutor(1, "background") as thread:
+        try:
+            yield later
+        finally:
+            for job in jobs:
+                job.result()
+
+
 @cache
 def _helper(_process: int) -> ThreadPoolExecutor:
-    """A forked process has no threads, and gets a new one."""
+    """The one thread that the whole package shares. A forked process gets a new one."""
     return ThreadPoolExecutor(1, "segmentation helper")

@@ -1,8 +1,7 @@
 """Runs every pair of a recording through the node's pipeline, into a new bag."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Collection, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..messages.intake import SetupError
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Answer, Stream
 from ..messages.wire import CAMERA_INFO
+from ..parallel import in_background
 from ..settings import Settings
 from .pairs import PairReader
 from .recording import Record, Recording
@@ -80,13 +80,7 @@ class BagJob:
                 typename = self._recording.topics[record.topic].typename
                 behind(writer.write, record.topic, typename, record.time, record.data)
 
-        def behind(job: Callable[..., None], *arguments: Any) -> None:
-            backlog.append(scribe.submit(job, *arguments))
-            if len(backlog) > _BACKLOG:
-                backlog.popleft().result()
-
-        backlog: deque[Future[None]] = deque()
-        with ThreadPoolExecutor(1, "writer") as scribe:
+        with in_background(_BACKLOG) as behind:
             try:
                 for pair in self.reader.pairs(self._copied, copy):
                     if answer := self._answer(pair.color, pair.depth, computed):
@@ -95,8 +89,6 @@ class BagJob:
             finally:
                 self.tally.unpaired = self.reader.unpaired
                 self.tally.add_bad("an image message is corrupt", self.reader.corrupt)
-                for job in backlog:
-                    job.result()
         if not self.tally.done:
             raise BagError(f"no frame could be processed. {self._why_nothing()}")
 

@@ -10,6 +10,7 @@ from ..errors import FrameError
 from ..evaluation.folders import FrameFiles, find_frames, name_of
 from ..frame.depth import to_millimetres
 from ..frame.files import write_png
+from ..parallel import in_background
 from ..pipeline import Pipeline
 from ..preparation import NO_DEPTH
 from ..process import stop_on_signals
@@ -36,9 +37,12 @@ def run(options: Namespace) -> int:
     load_kernels(settings)
     pipeline, done, stop = None, 0, stop_on_signals()
     inputs = [frames[0].color, frames[0].depth or source, source]
-    with staged(
-        options.output, overwrite=options.overwrite, inputs=inputs, marker="*_overlay.png"
-    ) as folder:
+    with (
+        staged(
+            options.output, overwrite=options.overwrite, inputs=inputs, marker="*_overlay.png"
+        ) as folder,
+        in_background() as later,
+    ):
         for files in tqdm(frames, unit="frame", disable=None):
             if stop.is_set():
                 break
@@ -54,7 +58,7 @@ def run(options: Namespace) -> int:
                 continue
             if not result.frame.valid.any():
                 tqdm.write(f"{files.name}: {NO_DEPTH}", sys.stderr)
-            write_pictures(folder, files.name, result)
+            later(write_pictures, folder, files.name, result)
             if settings.estimate_depth:
                 write_png(
                     folder / f"{files.name}_estimated.png", to_millimetres(result.depth_filled)

@@ -11,24 +11,19 @@ POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("la
 
 def point_cloud(frame: Frame, labels: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
     """(H, W) of `POINT`, NaN where nothing was measured; or (1, N), those measured in `chosen`."""
-    measured = frame.valid & (not frame.estimated)
-    pixels = np.arange(labels.size) if chosen is None else np.flatnonzero(measured & chosen)
-    words = np.empty((len(pixels), POINT.itemsize // 4), np.uint32)
-    _pack(
-        pixels,
-        frame.camera.rays(frame.shape).reshape(-1, 3),
-        np.where(measured, frame.depth, np.float32(np.nan)).ravel(),
-        frame.color.reshape(-1, 3),
-        labels.ravel(),
-        words.view(np.float32),
-        words,
-    )
-    return words.view(POINT).reshape(frame.shape if chosen is None else (1, len(pixels)))
+    sources = [frame.camera.rays(frame.shape), frame.depth, frame.color, labels]
+    if frame.estimated:
+        sources[1] = np.zeros_like(frame.depth)
+    rays, depth, color, ids = (image.reshape(labels.size, *image.shape[2:]) for image in sources)
+    pixels = None if chosen is None else np.flatnonzero(chosen.ravel() & (depth > 0))
+    words = np.empty((len(depth if pixels is None else pixels), POINT.itemsize // 4), np.uint32)
+    _pack(pixels, rays, depth, color, ids, words.view(np.float32), words)
+    return words.view(POINT).reshape(frame.shape if chosen is None else (1, len(words)))
 
 
 @kernel
 def _pack(
-    pixels: np.ndarray,
+    pixels: np.ndarray | None,
     rays: np.ndarray,
     depth: np.ndarray,
     color: np.ndarray,
@@ -36,9 +31,10 @@ def _pack(
     floats: np.ndarray,
     words: np.ndarray,
 ) -> None:
-    for point in range(len(pixels)):
-        pixel = pixels[point]
+    for point in range(len(words)):
+        pixel = point if pixels is None else pixels[point]
+        metres = depth[pixel] if depth[pixel] > 0 else np.float32(np.nan)
         for axis in range(3):
-            floats[point, axis] = rays[pixel, axis] * depth[pixel]
+            floats[point, axis] = rays[pixel, axis] * metres
         words[point, 3] = color[pixel, 0] << 16 | color[pixel, 1] << 8 | color[pixel, 2]
         words[point, 4] = labels[pixel]

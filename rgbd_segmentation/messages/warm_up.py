@@ -57,6 +57,7 @@ def _rehearse(settings: Settings) -> None:
         result = pipeline.process(color, depth, camera, wanted=PARTS)
     result.overlay()
     result.cloud()
+    result.cloud(object_only=True)
     if settings.registers_depth:
         register_depth(depth, camera, camera, _SHAPE, settings.depth_offset)
     if settings.depth_image_transport == "compressedDepth":

@@ -1,14 +1,12 @@
 """Over-segmentation by normalized cuts on colour, position and orientation (paper, section 4)."""
 
 import warnings
-from functools import cache
 
 import cv2
 import numpy as np
 import scipy.linalg
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
 
 from ..frame.frame import Frame
 
@@ -75,8 +73,7 @@ def normalized_cuts(frame: Frame, kernel_width: float) -> np.ndarray:
         normalised_vectors(frame), order[:_NYSTROM_SAMPLES], kernel_width, CLUSTERS
     )
     kmeans = KMeans(CLUSTERS, init=embedding[order[:CLUSTERS]], n_init=1, max_iter=10)
-    # Threads would add partial sums in an order that varies from run to run.
-    with _thread_pools().limit(limits=1, user_api="openmp"), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a plain scene has fewer clusters
         clusters = kmeans.fit(embedding[order]).predict(embedding)
     return clusters.astype(np.int32).reshape(frame.shape)
@@ -84,8 +81,3 @@ def normalized_cuts(frame: Frame, kernel_width: float) -> np.ndarray:
 
 def _measured(frame: Frame) -> np.ndarray:
     return np.flatnonzero(frame.valid) if frame.valid.any() else np.arange(frame.depth.size)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

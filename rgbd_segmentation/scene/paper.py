@@ -1,9 +1,11 @@
 """The paper's scene method: normalized cuts, then merging by surface fit (sections 4 and 6)."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from scipy.ndimage import find_objects
+from threadpoolctl import ThreadpoolController
 
 from ..frame.frame import QUARTER_VGA, Frame
 from ..frame.holes import fill_nearest
@@ -18,6 +20,7 @@ _SCALE = 4  # pixels at 640x480 to a working pixel
 _EXACT_FIT = 1e-9  # square metres; two exact fits have a ratio of 1
 
 Area = tuple[slice, slice]
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass
@@ -30,12 +33,14 @@ class _Segment:
 
 def partition(frame: Frame, settings: Settings) -> Partition:
     small = frame.at_area(QUARTER_VGA)
-    clusters = normalized_cuts(small, settings.paper_kernel_width)
-    parts = without_small_regions(connected_parts(clusters), settings.paper_min_region / _SCALE**2)
-    groups = np.arange(parts.max() + 1)
-    if settings.paper_merging:
-        adjacent = adjacent_pairs(small, parts, settings)
-        groups = merge_by_fit(small.points, parts, adjacent, settings.paper_fit_ratio)
+    # Pools slow such small problems, and would add partial sums in an order that varies.
+    with _thread_pools().limit(limits=1):
+        clusters = connected_parts(normalized_cuts(small, settings.paper_kernel_width))
+        parts = without_small_regions(clusters, settings.paper_min_region / _SCALE**2)
+        groups = np.arange(parts.max() + 1)
+        if settings.paper_merging:
+            adjacent = adjacent_pairs(small, parts, settings)
+            groups = merge_by_fit(small.points, parts, adjacent, settings.paper_fit_ratio)
     return Partition(small, parts, groups)
 
 

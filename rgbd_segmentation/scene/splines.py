@@ -58,33 +58,78 @@ def _normal_equations(
     """
     order_v, order_u = basis_v.shape[1], basis_u.shape[1]
     count_v, count_u = first_v[-1] + order_v, first_u[-1] + order_u
-    bands = np.zeros((count_v * count_u, (order_v - 1) * count_u + order_u))
-    right = np.zeros((count_v * count_u, 3))
-    gram, moments = np.empty((count_u, 7)), np.empty((count_u, 3))
-    origin = points[len(points) // 2, points.shape[1] // 2]
-    energy = 0.0
+    products, right = np.zeros((count_v, order_v, count_u * 7)), np.zeros((count_v, count_u * 3))
+    gram, moments = np.empty(count_u * 7), np.empty(count_u * 3)
+    origin, energy = points[len(points) // 2, points.shape[1] // 2], 0.0
+    running = _running_products(basis_u)
     for y in range(inside.shape[0]):
-        gram.fill(0)
-        moments.fill(0)
-        for x in range(inside.shape[1]):
-            if inside[y, x]:
-                for axis in range(3):
-                    value = float(points[y, x, axis]) - origin[axis]
-                    energy += value * value
-                    for i in range(order_u):
-                        moments[first_u[x] + i, axis] += basis_u[x, i] * value
-                for i in range(order_u):
-                    for j in range(order_u):
-                        gram[first_u[x] + i, 3 + j - i] += basis_u[x, i] * basis_u[x, j]
-        for u in range(count_u):
-            for i in range(order_v if gram[u, 3] else 0):
-                unknown = (first_v[y] + i) * count_u + u
-                for axis in range(3):
-                    right[unknown, axis] += basis_v[y, i] * moments[u, axis]
-                for j in range(i, order_v):
-                    weight = basis_v[y, i] * basis_v[y, j]
-                    for step in range(0 if j == i else 1 - order_u, order_u):
-                        bands[unknown, (j - i) * count_u + step] += weight * gram[u, 3 + step]
-    for unknown in range(len(bands)):
-        bands[unknown, 0] += _DAMPING
-    return bands, right, energy
+        energy += _sum_row(points[y], inside[y], origin, first_u, basis_u, running, gram, moments)
+        for i in range(order_v):
+            _add_scaled(right[first_v[y] + i], basis_v[y, i], moments)
+            for j in range(i, order_v):
+                _add_scaled(products[first_v[y] + i, j - i], basis_v[y, i] * basis_v[y, j], gram)
+    bands = np.zeros((count_v * count_u, (order_v - 1) * count_u + order_u))
+    for v, u in np.ndindex(count_v, count_u):
+        row = bands[v * count_u + u]
+        row[0] = _DAMPING
+        for down in range(order_v):
+            for across in range(1 - order_u if down else 0, order_u):
+                row[down * count_u + across] += products[v, down, 7 * u + 3 + across]
+    return bands, right.reshape(-1, 3), energy
+
+
+@kernel
+def _running_products(basis: np.ndarray) -> np.ndarray:
+    """[x, i, j]: the sum, over the pixels before x, of their i-th times their j-th basis value."""
+    extent, order = basis.shape
+    sums = np.zeros((extent + 1, order, order))
+    for x, i, j in np.ndindex(extent, order, order):
+        sums[x + 1, i, j] = sums[x, i, j] + basis[x, i] * basis[x, j]
+    return sums
+
+
+@kernel
+def _sum_row(
+    points: np.ndarray,
+    inside: np.ndarray,
+    origin: np.ndarray,
+    first: np.ndarray,
+    basis: np.ndarray,
+    running: np.ndarray,
+    gram: np.ndarray,
+    moments: np.ndarray,
+) -> float:
+    """Fills `gram` (7 diagonals) and `moments` (3 axes) for each control point; returns the energy.
+
+    It works in runs of pixels that share their basis functions.
+    """
+    gram.fill(0)
+    moments.fill(0)
+    energy, end = 0.0, 0
+    while end < len(inside):
+        start, end = end, end + 1
+        if not inside[start]:
+            continue
+        while end < len(inside) and inside[end] and first[end] == first[start]:
+            end += 1
+        for i in range(basis.shape[1]):
+            control, a, b, c = first[start] + i, 0.0, 0.0, 0.0
+            for x in range(np.uintp(start), np.uintp(end)):
+                across, down = (
+                    np.float64(points[x, 0] - origin[0]),
+                    np.float64(points[x, 1] - origin[1]),
+                )
+                ahead, share = np.float64(points[x, 2] - origin[2]), basis[x, i]
+                a, b, c = a + share * across, b + share * down, c + share * ahead
+                energy += share * (across * across + down * down + ahead * ahead)  # shares sum to 1
+            for axis, total in enumerate((a, b, c)):
+                moments[3 * control + axis] += total
+            for j in range(basis.shape[1]):
+                gram[7 * control + 3 + j - i] += running[end, i, j] - running[start, i, j]
+    return energy
+
+
+@kernel
+def _add_scaled(total: np.ndarray, scale: float, values: np.ndarray) -> None:
+    for k in range(len(total)):
+        total[k] += scale * values[k]
