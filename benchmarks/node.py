@@ -21,9 +21,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         for _ in range(2):
             start = time.perf_counter()
-            with running_node({"NUMBA_CACHE_DIR": cache}):
-                starts.append(f"{time.perf_counter() - start:.1f}")
-    print_table(("Ready after a first start (s)", "After a later one"), [starts])
+            with running_node({"NUMBA_CACHE_DIR": cache}) as node:
+                starts += [
+                    f"{time.perf_counter() - start:.1f}",
+                    f"{node.memory_info().rss / 1e6:.0f}",
+                ]
+    print_table(("First start (s)", "MB", "Later start (s)", "MB"), [starts])
 
     def row(size: tuple[int, int], count: int) -> list[object]:
         run = measure([frame_messages(resized(sample, size)) for sample in desk], count, 30)

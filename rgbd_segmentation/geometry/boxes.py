@@ -10,10 +10,10 @@ from ..frame.frame import HALF_VGA, Frame, resize_nearest
 
 _LEAST_POINTS, _MOST_POINTS, _MOST_NORMALS = 12, 2000, 300
 _GAP = 0.03  # of the distance: a wider gap in depth separates a region from stray pixels
-_RIM_STEP = 0.015  # of the distance
+_RIM_STEP = 0.025  # of the distance
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _STRAY_SHARE = 0.25  # of the largest cluster
-_TRIM = 0.003  # the share of points that may lie beyond each face, as noise
+_TRIM = 0.002  # the share of points that may lie beyond each face, as noise
 _SAME_FACE = np.cos(np.radians(25))
 _STEADINESS = 1.02  # last frame's axes stay while their box is at most this much larger
 _TURNS = np.array(

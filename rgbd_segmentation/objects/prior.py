@@ -13,7 +13,8 @@ from .hints import VIEW, Hint, bounds, close_view, hinted_map, hinted_pixels, vi
 
 CERTAIN = 12.0  # the log odds of a pixel that is settled
 _LEAST_PIECE = 12  # pixels of the view
-_RIVAL_SHARE = 0.08  # of the best piece's weight, for another piece to belong with it
+# Of the best piece's weight, for another to belong with it. Something may split a known object.
+_RIVAL_SHARE, _KNOWN_RIVAL_SHARE = 0.25, 0.05
 _OUTLINE_VETO = 1.5  # the most that a followed object's last outline can say against a pixel
 
 
@@ -48,7 +49,8 @@ class Viewer:
         if hint:
             return self._look(close_view(first.extent(), shape), hint) or first
         view, rough = self._close_up(sigmoid(first.odds), first.view)
-        return self._judged(view, np.add(*self._opinions(view, Hint(mask=rough), hint)) / 2)
+        odds = np.add(*self._opinions(view, Hint(mask=rough), hint)) / 2
+        return self._judged(view, odds, known=False)
 
     def _again(self, expected: np.ndarray) -> Look | None:
         """A look at an object that is being followed, of which `expected` is the last outline.
@@ -81,7 +83,7 @@ class Viewer:
         odds = np.add(*self._opinions(view, hint, hint)) / 2
         if hint.box is not None:
             odds[~hinted_pixels(hint, VIEW)] = -CERTAIN
-        return self._judged(view, odds)
+        return self._judged(view, odds, known=bool(hint))
 
     def _opinions(self, view: Box, first: Hint, second: Hint) -> tuple[np.ndarray, np.ndarray]:
         """The log odds given each hint. The second sees the mirror image, to err differently."""
@@ -95,9 +97,10 @@ class Viewer:
     def _odds(self, part: Frame, hint: Hint) -> np.ndarray:
         return pixel_logits(run_unet(self._weights, hinted_map(part, hint)))
 
-    def _judged(self, view: Box, odds: np.ndarray) -> Look | None:
+    def _judged(self, view: Box, odds: np.ndarray, *, known: bool = True) -> Look | None:
         odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
-        return Look(view, odds) if _keep_main_pieces(odds) else None
+        share = _KNOWN_RIVAL_SHARE if known else _RIVAL_SHARE
+        return Look(view, odds) if _keep_main_pieces(odds, share) else None
 
 
 def _extent(pixels: np.ndarray, view: Box) -> Box:
@@ -112,7 +115,7 @@ def _extent(pixels: np.ndarray, view: Box) -> Box:
     )
 
 
-def _keep_main_pieces(odds: np.ndarray) -> bool:
+def _keep_main_pieces(odds: np.ndarray, share: float) -> bool:
     """Removes stray pieces from `odds`, and says whether any piece is left."""
     count, pieces = cv2.connectedComponents((odds > 0).view(np.uint8))
     sizes = np.bincount(pieces.ravel(), minlength=count)
@@ -120,6 +123,6 @@ def _keep_main_pieces(odds: np.ndarray) -> bool:
     kept = sizes >= _LEAST_PIECE
     kept[0] = False
     weight = (2 * mass - sizes) * kept
-    kept &= weight >= _RIVAL_SHARE * weight.max()
+    kept &= weight >= share * weight.max()
     np.negative(abs(odds), out=odds, where=~kept[pieces])
     return bool(kept.any())

@@ -13,7 +13,8 @@ def test_boxes_match_the_rendered_truth(seed):
     scene = scenes.lone_box(seed)
     result = rs.Pipeline().process(*arrays(scene.shoot()), wanted=("object_box", "region_boxes"))
     for box in (result.object_box, result.region_boxes[result.object_region]):
-        np.testing.assert_array_less(scene.box_errors(box), (0.01, 0.01, 5))
+        # A side ends at two faces, each of which may be 1 cm off.
+        np.testing.assert_array_less(scene.box_errors(box), (0.01, 0.02, 5))
         np.testing.assert_allclose(
             Rotation.from_quat(box.quaternion).as_matrix(), box.axes, 0, 1e-6
         )
