@@ -12,6 +12,8 @@ from .preparation import prepare
 from .scene.segmentation import partition
 from .settings import Settings, checked
 
+_DEFAULTS = Settings()
+
 
 def segment(
     color: np.ndarray, depth: np.ndarray | None, camera: Camera | None = None, **settings: Any
@@ -25,7 +27,7 @@ def segment(
     Returns (H, W) uint16 region ids, from 1 with the largest first. They are all 0, with a
     `NoDepthWarning`, if no depth is valid.
     """
-    chosen = Settings().changed(**settings)
+    chosen = _DEFAULTS.changed(**settings)
     frame = prepare(color, depth, camera, chosen)
     if not frame.valid.any():
         return np.zeros(frame.shape, np.uint16)
@@ -47,7 +49,7 @@ def extract_object(
     The arguments are those of `segment`; with `depth=None`, depth is estimated from colour.
     Returns an (H, W) bool mask, which is empty if there is no object.
     """
-    chosen = Settings().changed(**settings)
+    chosen = _DEFAULTS.changed(**settings)
     frame = prepare(color, depth, camera, chosen)
     hint = checked_hint(box, point, frame.shape)
     if not frame.valid.any():

@@ -138,7 +138,8 @@ class Settings:
             )
 
     def changed(self, **values: Any) -> Settings:
-        return replace(self, **{name: checked(name, value) for name, value in values.items()})
+        values = {name: checked(name, value) for name, value in values.items()}
+        return replace(self, **values) if values else self
 
     @property
     def color_only(self) -> bool:

@@ -5,7 +5,8 @@ import numpy as np
 from ..compiled import kernel
 from .frame import resize_nearest
 
-_COLOR_SPREAD = np.float32(400)  # the squared RGB distance at which a neighbour's vote halves
+_F = np.float32
+_COLOR_SPREAD = _F(400)  # the squared RGB distance at which a neighbour's vote halves
 
 
 def upsample_labels(
@@ -33,9 +34,10 @@ def _vote_at_borders(
 ) -> None:
     rows, columns = parts.shape
     down, across = labels.shape[0] / rows, labels.shape[1] / columns
-    near = np.empty((5, 9), np.float32)  # each neighbour's colour and position
-    slots, votes = np.empty(9, np.intp), np.empty(9, np.float32)
+    near = np.empty((3, 9), _F)  # the colours of a coarse pixel and its neighbours
+    slots, votes = np.empty(9, np.uintp), np.empty(9, _F)
     slot_parts, slot_labels = np.empty(9, np.int32), np.empty(9, np.uint16)
+    row_nearness, column_nearness = _nearness(len(labels), rows), _nearness(labels.shape[1], columns)
     for row in range(rows):
         above, below = max(row - 1, 0), min(row + 1, rows - 1)
         for column in range(columns):
@@ -50,25 +52,32 @@ def _vote_at_borders(
                 r, c = (above, row, below)[k // 3], (left, column, right)[k % 3]
                 for channel in range(3):
                     near[channel, k] = coarse_color[r, c, channel]
-                near[3, k], near[4, k] = row + k // 3 - 0.5, column + k % 3 - 0.5
                 slot = 0
                 while slot < used and slot_parts[slot] != parts[r, c]:
                     slot += 1
                 slots[k], slot_parts[slot], slot_labels[slot] = slot, parts[r, c], coarse[r, c]
                 used = max(used, slot + 1)
-            for y in range(int(row * down + 0.5), int((row + 1) * down + 0.5)):
-                for x in range(int(column * across + 0.5), int((column + 1) * across + 0.5)):
-                    at_row, at_column = np.float32((y + 0.5) / down), np.float32((x + 0.5) / across)
+            for y in range(np.uintp(row * down + 0.5), np.uintp((row + 1) * down + 0.5)):
+                for x in range(np.uintp(column * across + 0.5), np.uintp((column + 1) * across + 0.5)):
+                    red, green, blue = _F(color[y, x, 0]), _F(color[y, x, 1]), _F(color[y, x, 2])
                     for slot in range(9):
                         votes[slot] = 0
                     for k in range(9):
-                        unlike = _COLOR_SPREAD
-                        for channel in range(3):
-                            unlike += (np.float32(color[y, x, channel]) - near[channel, k]) ** 2
-                        nearness = np.float32(1.5) - abs(near[3, k] - at_row)
-                        nearness *= np.float32(1.5) - abs(near[4, k] - at_column)
-                        votes[slots[k]] += nearness / unlike
-                    best = 0
-                    for slot in range(1, used):
-                        best = slot if votes[slot] > votes[best] else best
+                        a, b, c = red - near[0, k], green - near[1, k], blue - near[2, k]
+                        nearness = row_nearness[y, k // 3] * column_nearness[x, k % 3]
+                        votes[slots[k]] += nearness / (_COLOR_SPREAD + a * a + b * b + c * c)
+                    best, most = 0, votes[0]
+                    for slot in range(1, 9):
+                        best, most = slot if votes[slot] > most else best, max(most, votes[slot])
                     labels[y, x] = slot_labels[best]
+
+
+@kernel
+def _nearness(fine: int, coarse: int) -> np.ndarray:
+    """For each fine position, how near it is to the coarse one that holds it, and to each side."""
+    nearness, scale = np.empty((fine, 3), _F), fine / coarse
+    for cell in range(coarse):
+        for at in range(int(cell * scale + 0.5), int((cell + 1) * scale + 0.5)):
+            for k in range(3):
+                nearness[at, k] = 1.5 - abs(cell + k - 0.5 - (at + 0.5) / scale)
+    return nearness

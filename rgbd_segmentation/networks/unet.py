@@ -95,22 +95,31 @@ def _write_cues(
     trusted: np.ndarray,
     result: np.ndarray,
 ) -> None:
-    for y in range(inverse.shape[0]):
-        for x in range(inverse.shape[1]):
-            row, column, first = y // 2 + 1, x // 2 + 1, (y % 2 * 2 + x % 2) * CUES
-            cues = result[row, column, first : first + CUES]
-            cues[0] = (_F(lab[y, x, 0]) * gain - _F(128)) / _F(50)
-            cues[1] = _F(4) * _squash(_F(lab[y, x, 1]) - _F(128), _F(30))
-            cues[2] = _F(4) * _squash(_F(lab[y, x, 2]) - _F(128), _F(30))
-            cues[3] = _F(0) if valid[y, x] else _F(1)
+    height, width = inverse.shape
+    rows = np.empty((CUES, width), _F)  # one cue at a time, so that the divisions vectorise
+    for y in range(height):
+        for x in range(width):
+            for channel in range(3):
+                rows[channel, x] = lab[y, x, channel]
+        for x in range(width):
+            rows[0, x] = (rows[0, x] * gain - _F(128)) / _F(50)
+            rows[1, x] = _F(4) * _squash(rows[1, x] - _F(128), _F(30))
+            rows[2, x] = _F(4) * _squash(rows[2, x] - _F(128), _F(30))
+        for axis in range(3):
+            for x in range(width):
+                rows[4 + axis, x] = _F(1.5) * normals[axis, y, x]
+        for x in range(width):
+            rows[7, x] = _F(4) * (inverse[y, x] - typical) / (inverse[y, x] + typical)
+        # Inverse depth equals its local mean on a plane, so these two show relief.
+        for cue, mean, step in ((8, close_mean, _F(0.015)), (9, wide_mean, _F(0.05))):
+            for x in range(width):
+                rows[cue, x] = _F(2) * _squash(inverse[y, x] - mean[y, x], step * inverse[y, x])
+        for x in range(width):
+            cues = result[y // 2 + 1, x // 2 + 1, (y % 2 * 2 + x % 2) * CUES :]
+            cues[0], cues[1], cues[2], cues[3] = rows[0, x], rows[1, x], rows[2, x], not valid[y, x]
             if trusted[y, x]:
-                here = inverse[y, x]
-                for axis in range(3):
-                    cues[4 + axis] = _F(1.5) * normals[axis, y, x]
-                cues[7] = _F(4) * (here - typical) / (here + typical)
-                # Inverse depth equals its local mean on a plane, so these two show relief.
-                cues[8] = _F(2) * _squash(here - close_mean[y, x], _F(0.015) * here)
-                cues[9] = _F(2) * _squash(here - wide_mean[y, x], _F(0.05) * here)
+                for cue in range(4, CUES):
+                    cues[cue] = rows[cue, x]
 
 
 @kernel

@@ -68,22 +68,28 @@ def _region_sums(
     height, width = parts.shape
     sums = np.zeros((parts.max() + 1, REGION_COLUMNS))
     for y in range(height):
-        row, v = y // 2 + 1, y / height - 0.5
-        for x in range(width):
-            total, column, first = sums[parts[y, x]], x // 2 + 1, (y % 2 * 2 + x % 2) * CUES
-            total[SIZE] += 1
-            total[BORDERNESS] += border[y, x]
-            own = cues[row, column, first:]
-            for cue in range(CUES):
-                total[COLOR + cue] += own[cue]
-            for axis in range(EMBEDDING_SIZE):
-                total[EMBEDDING + axis] += output[row, column, 4 + axis]
-            if depth[y, x] > 0:
-                u, w = x / height - 0.5, 1.0 / depth[y, x]
-                for k, moment in enumerate(
-                    (1.0, u, v, w, u * u, u * v, v * v, u * w, v * w, w * w)
-                ):
-                    total[PLANE + k] += moment
+        own_cues, embeddings = cues[y // 2 + 1, 1:], output[y // 2 + 1, 1:]
+        first, v, end = np.uintp(y % 2 * 2 * CUES), y / height - 0.5, 0
+        while end < width:  # a run of one part's pixels
+            start, total = end, sums[parts[y, end]]
+            n = u = w = uu = uw = ww = borderness = 0.0
+            while end < width and parts[y, end] == parts[y, start]:
+                x = np.uintp(end)
+                block, offset = x >> np.uintp(1), first + (x & np.uintp(1)) * np.uintp(CUES)
+                for cue in range(CUES):
+                    total[COLOR + cue] += own_cues[block, offset + np.uintp(cue)]
+                for axis in range(EMBEDDING_SIZE):
+                    total[EMBEDDING + axis] += embeddings[block, 4 + axis]
+                borderness += border[y, x]
+                if depth[y, x] > 0:
+                    at, inverse = end / height - 0.5, 1.0 / depth[y, x]
+                    n, u, w = n + 1, u + at, w + inverse
+                    uu, uw, ww = uu + at * at, uw + at * inverse, ww + inverse * inverse
+                end += 1
+            total[SIZE] += end - start
+            total[BORDERNESS] += borderness
+            for k, moment in enumerate((n, u, n * v, w, uu, u * v, n * v * v, uw, v * w, ww)):
+                total[PLANE + k] += moment
     return sums
 
 

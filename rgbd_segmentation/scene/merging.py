@@ -46,22 +46,13 @@ def merge_rounds(
     for number in range(count):
         if len(graph.ends) == 0:
             return
-        rows, sizes = evidence(graph), graph.regions[:, SIZE].copy()
+        rows = evidence(graph)
         logits = contour_logits(weights, rows)
         if earlier is not None:
             first, second = earlier[graph.ends.T]
             logits += np.where(first == second, _HABIT, -_HABIT) * (first * second > 0)
-        wanted = logits > _LEAST_LOGITS[number]
-        if number < len(_FACE_ROUNDS):
-            # Noise only bends a contour, and a curve only tilts regions: a crease does both.
-            wanted &= np.minimum(rows[:, BEND], rows[:, TILT]) < _CREASE
-        # Nothing shows that an area with no return belongs to the surface beside it.
-        void = (2 * graph.regions[:, VOID] > sizes)[graph.ends.T]
-        wanted &= void[0] == void[1]
-        if number >= _FIRST_TIDY_ROUND:
-            wanted |= np.minimum(*sizes[graph.ends.T]) < _SPECK
-        chosen = np.flatnonzero(wanted)
-        region_of, cores = _absorb(graph.ends[chosen[np.argsort(-logits[chosen])]], sizes)
+        chosen = _chosen(graph.regions, graph.ends, rows, logits, number)
+        region_of, cores = _absorb(graph.ends[chosen[np.argsort(-logits[chosen])]], graph.regions)
         yield Round(graph, rows, region_of)
         graph, earlier = graph.merged(region_of), None if earlier is None else earlier[cores]
 
@@ -74,11 +65,31 @@ def contour_logits(weights: Weights, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _absorb(ends: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _chosen(
+    regions: np.ndarray, ends: np.ndarray, rows: np.ndarray, logits: np.ndarray, number: int
+) -> np.ndarray:
+    """The contours that round `number` would remove."""
+    chosen, count = np.empty(len(ends), np.intp), 0
+    for contour in range(len(ends)):
+        a, b = regions[ends[contour, 0]], regions[ends[contour, 1]]
+        # Noise only bends a contour, and a curve only tilts regions: a crease does both.
+        crease = min(rows[contour, BEND], rows[contour, TILT]) >= _CREASE
+        # Nothing shows that an area with no return belongs to the surface beside it.
+        apart = (2 * a[VOID] > a[SIZE]) != (2 * b[VOID] > b[SIZE])
+        apart |= crease and number < len(_FACE_ROUNDS)
+        speck = number >= _FIRST_TIDY_ROUND and min(a[SIZE], b[SIZE]) < _SPECK
+        chosen[count] = contour
+        count += speck or (logits[contour] > _LEAST_LOGITS[number] and not apart)
+    return chosen[:count]
+
+
+@kernel
+def _absorb(ends: np.ndarray, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Along each contour in turn, the larger region takes the smaller, unless the score is stale.
 
     Returns each old region's new number, and each new region's largest old one.
     """
+    sizes = regions[:, SIZE]
     parents = np.arange(len(sizes), dtype=np.int32)
     grown, gone = np.zeros(len(sizes)), np.zeros(len(sizes), np.bool_)
     for contour in range(len(ends)):
