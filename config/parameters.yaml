@@ -47,22 +47,22 @@
     #paper_merging: true
 
     # Threshold of Eq. 6: the parts' fit error over their union's. A number from 0 to 10.
-    #paper_fit_ratio: 0.3
+    #paper_fit_ratio: 0.6
 
     # Td of Eq. 3, in metres. A number from 0 to 10.
     #paper_depth_gate: 0.2
 
     # Tc of Eq. 4, in CIELab units. A number from 0 to 200.
-    #paper_color_gate: 10.0
+    #paper_color_gate: 5.5
 
     # Angle of Eq. 5, in degrees. A number from 0 to 180.
-    #paper_normal_gate: 8.0
+    #paper_normal_gate: 7.0
 
     # Tp: the smallest region, in pixels at 640x480. A whole number from 0 to 100000.
-    #paper_min_region: 800
+    #paper_min_region: 600
 
     # Width of the affinity between 9-D vectors. A number from 0.5 to 10.
-    #paper_kernel_width: 1.5
+    #paper_kernel_width: 3.0
 
     # How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`. One
     # of auto, approximate, exact, nearest, arrival.

@@ -62,16 +62,16 @@ class Settings:
     )
     paper_merging: bool = _setting(True, "Merge after the normalized cuts")
     paper_fit_ratio: float = _setting(
-        0.3, "Threshold of Eq. 6: the parts' fit error over their union's", limits=(0, 10)
+        0.6, "Threshold of Eq. 6: the parts' fit error over their union's", limits=(0, 10)
     )
     paper_depth_gate: float = _setting(0.2, "Td of Eq. 3, in metres", limits=(0, 10))
-    paper_color_gate: float = _setting(10.0, "Tc of Eq. 4, in CIELab units", limits=(0, 200))
-    paper_normal_gate: float = _setting(8.0, "Angle of Eq. 5, in degrees", limits=(0, 180))
+    paper_color_gate: float = _setting(5.5, "Tc of Eq. 4, in CIELab units", limits=(0, 200))
+    paper_normal_gate: float = _setting(7.0, "Angle of Eq. 5, in degrees", limits=(0, 180))
     paper_min_region: int = _setting(
-        800, "Tp: the smallest region, in pixels at 640x480", limits=(0, 100000)
+        600, "Tp: the smallest region, in pixels at 640x480", limits=(0, 100000)
     )
     paper_kernel_width: float = _setting(
-        1.5, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
+        3.0, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
     )
 
     sync: str = _setting(

@@ -37,7 +37,10 @@ def _vote_at_borders(
     near = np.empty((3, 9), _F)  # the colours of a coarse pixel and its neighbours
     slots, votes = np.empty(9, np.uintp), np.empty(9, _F)
     slot_parts, slot_labels = np.empty(9, np.int32), np.empty(9, np.uint16)
-    row_nearness, column_nearness = _nearness(len(labels), rows), _nearness(labels.shape[1], columns)
+    row_nearness, column_nearness = (
+        _nearness(len(labels), rows),
+        _nearness(labels.shape[1], columns),
+    )
     for row in range(rows):
         above, below = max(row - 1, 0), min(row + 1, rows - 1)
         for column in range(columns):
@@ -58,7 +61,9 @@ def _vote_at_borders(
                 slots[k], slot_parts[slot], slot_labels[slot] = slot, parts[r, c], coarse[r, c]
                 used = max(used, slot + 1)
             for y in range(np.uintp(row * down + 0.5), np.uintp((row + 1) * down + 0.5)):
-                for x in range(np.uintp(column * across + 0.5), np.uintp((column + 1) * across + 0.5)):
+                for x in range(
+                    np.uintp(column * across + 0.5), np.uintp((column + 1) * across + 0.5)
+                ):
                     red, green, blue = _F(color[y, x, 0]), _F(color[y, x, 1]), _F(color[y, x, 2])
                     for slot in range(9):
                         votes[slot] = 0

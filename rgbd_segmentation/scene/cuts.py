@@ -12,7 +12,7 @@ from ..frame.frame import Frame
 
 CLUSTERS = 50
 _POSITION_WEIGHT, _NORMAL_WEIGHT = 1.5, 0.5
-_NYSTROM_SAMPLES = 120
+_NYSTROM_SAMPLES, _EIGENVECTORS = 120, 28
 _KMEANS_SAMPLES = 2000
 _JITTER = 1e-3  # keeps the samples' affinity matrix invertible when samples coincide
 _LEAST_SPREAD = 1e-2  # a cue that varies less is constant, and must not be scaled up to noise
@@ -23,9 +23,9 @@ def lab_units(frame: Frame) -> np.ndarray:
     return frame.lab.reshape(-1, 3) * np.array([100 / 255, 1, 1], np.float32)
 
 
-def smooth_normals(frame: Frame) -> np.ndarray:
-    """(3, N) unit normals, averaged over a few pixels so that quantised depth passes Eq. 5."""
-    normals = np.stack([cv2.GaussianBlur(plane, (0, 0), 1).ravel() for plane in frame.normals])
+def smooth_normals(frame: Frame, spread: float = 1.0) -> np.ndarray:
+    """(3, N) unit normals, averaged over `spread` pixels, as quantised depth comes in terraces."""
+    normals = np.stack([cv2.GaussianBlur(plane, (0, 0), spread).ravel() for plane in frame.normals])
     return normals / (np.linalg.norm(normals, axis=0) + 1e-9)
 
 
@@ -70,7 +70,7 @@ def normalized_cuts(frame: Frame, kernel_width: float) -> np.ndarray:
     """(H, W) int32: each pixel's cluster, of `CLUSTERS`. A cluster need not be connected."""
     order = np.resize(np.random.default_rng(0).permutation(_measured(frame)), _KMEANS_SAMPLES)
     embedding = spectral_embedding(
-        normalised_vectors(frame), order[:_NYSTROM_SAMPLES], kernel_width, CLUSTERS
+        normalised_vectors(frame), order[:_NYSTROM_SAMPLES], kernel_width, _EIGENVECTORS
     )
     kmeans = KMeans(CLUSTERS, init=embedding[order[:CLUSTERS]], n_init=1, max_iter=10)
     with warnings.catch_warnings():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cache
 
+import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 from threadpoolctl import ThreadpoolController
@@ -16,6 +17,7 @@ from .splines import fit_error
 
 _LEAST_CONTOUR = 15  # pixels at 640x480
 _AGREEING_SHARE = 0.6  # R of Eqs. 3 to 5
+_COLOR_BLUR, _NORMAL_BLUR = 1.0, 1.6  # working pixels; texture and noise must not fail Eqs. 4 and 5
 _SCALE = 4  # pixels at 640x480 to a working pixel
 _EXACT_FIT = 1e-9  # square metres; two exact fits have a ratio of 1
 
@@ -55,7 +57,9 @@ def adjacent_pairs(frame: Frame, parts: np.ndarray, settings: Settings) -> np.nd
     """(N, 2) segments that meet the four conditions: a long contour, and Eqs. 3 to 5 along it."""
     pairs = contour_pairs(parts)
     first, second = pairs.T
-    depth, lab, normals = frame.filled.ravel(), lab_units(frame), smooth_normals(frame)
+    depth, normals = frame.filled.ravel(), smooth_normals(frame, _NORMAL_BLUR)
+    lab = cv2.GaussianBlur(lab_units(frame).reshape(*frame.shape, 3), (0, 0), _COLOR_BLUR)
+    lab = lab.reshape(-1, 3)
     cosines = (normals[:, first] * normals[:, second]).sum(axis=0)
     tests = [
         np.ones(len(pairs)),

@@ -89,4 +89,4 @@ def test_algorithm_1_merges_only_what_one_surface_fits(step, groups):
     color, depth = wall(shape=SHAPE)
     depth += np.random.default_rng(0).normal(0, 0.002, SHAPE) + step * HALVES
     points = Frame.of(color, depth, None).points
-    assert len(set(paper.merge_by_fit(points, HALVES, np.array([[0, 1]]), 0.3))) == groups
+    assert len(set(paper.merge_by_fit(points, HALVES, np.array([[0, 1]]), 0.6))) == groups
