@@ -54,10 +54,11 @@ def _node(samples: Sequence[Sample]) -> Times:
     }
     raw, packed = ([frame_messages(s, compressed=c) for s in samples[:20]] for c in (False, True))
     for name, case in cases.items():
-        # Slowly enough that no frame waits for the one before it.
-        rate = 15 if len(samples[0].color) <= 480 else 8
-        run = measure(packed if case is _COMPRESSED else raw, 20, rate, **case)
-        yield f"Node: {name}", float(np.median(run.latencies))
+        frames, period = packed if case is _COMPRESSED else raw, 66.0
+        # A frame that waits for the one before it would count that one's time too.
+        while (latency := np.median(measure(frames, 20, 1000 / period, **case).latencies)) > period:
+            period = 1.2 * latency
+        yield f"Node: {name}", float(latency)
 
 
 def _command(*words: object) -> tuple[float, float]:

@@ -11,11 +11,11 @@ from .errors import Error
 
 @contextmanager
 def staged(
-    target: Path, *, overwrite: bool, inputs: Iterable[Path] = (), marker: str = ""
+    target: Path, *, overwrite: bool, inputs: Iterable[Path] = (), own: Iterable[str] = ()
 ) -> Iterator[Path]:
     """Yields a path with the target's name, which becomes `target` if the block ends well.
 
-    `overwrite` replaces a folder only if it holds `marker`, a pattern that this kind of output has.
+    `overwrite` replaces a folder only if all that it holds matches the patterns `own`.
     """
     target = target.expanduser().resolve()
     for source in inputs:
@@ -26,11 +26,17 @@ def staged(
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         if not overwrite:
             raise Error(f"{target} exists already: choose another name, or pass --overwrite")
-        if target.is_dir() and not (marker and any(target.glob(marker))):
-            raise Error(f"{target} is a folder that this command did not make, so it is left alone")
+        if target.is_dir() and (foreign := _foreign_entries(target, own)):
+            raise Error(
+                f"{target} is left alone: this command did not make its {min(foreign).name}"
+            )
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as folder:
         yield Path(folder, target.name)
         if target.exists():
             target.rename(Path(folder, f"{target.name}.replaced"))
         shutil.move(Path(folder, target.name), target)
+
+
+def _foreign_entries(folder: Path, own: Iterable[str]) -> set[Path]:
+    return set(folder.iterdir()).difference(*map(folder.glob, own))

@@ -5,18 +5,23 @@ from pathlib import Path
 import cv2
 
 from ..errors import BagError
+from ..frame.depth import to_millimetres
 from ..frame.files import write_png
 from ..result import Result
 
+PICTURES = [f"*_{kind}.png" for kind in ("labels", "mask", "overlay", "estimated")]
+
 
 def write_pictures(folder: Path, name: str, result: Result) -> None:
-    """`<name>_labels.png` (16-bit ids), `<name>_mask.png` and `<name>_overlay.png`."""
+    """`<name>_labels.png` (16-bit ids), `<name>_mask.png` and `<name>_overlay.png`.
+
+    Estimated depth is saved too, in millimetres.
+    """
     folder.mkdir(exist_ok=True)
-    for kind, image in (
-        ("labels", result.labels),
-        ("mask", result.mask),
-        ("overlay", result.overlay()),
-    ):
+    images = {"labels": result.labels, "mask": result.mask, "overlay": result.overlay()}
+    if result.frame.estimated:
+        images["estimated"] = to_millimetres(result.depth_filled)
+    for kind, image in images.items():
         if image is not None:
             write_png(folder / f"{name}_{kind}.png", image)
 

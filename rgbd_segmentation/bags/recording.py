@@ -83,19 +83,13 @@ class Recording:
     def rate(self, topic: str) -> float:
         """Messages a second at the start of a topic, or 30 if it cannot be told."""
         steps = np.diff([record.time for record in islice(self.records([topic]), 10)])
-        return (
-            float(np.clip(1e9 / np.median(steps), 1, 120))
-            if len(steps) and np.median(steps) > 0
-            else 30.0
-        )
+        step = float(np.median(steps)) if len(steps) else 0
+        return min(max(1e9 / step, 1), 120) if step > 0 else 30
 
     def _open(self, path: Path) -> "list[_Indexed | _Salvaged]":
         try:
-            reader = (
-                rosbag1.Reader
-                if path.is_file() and path.suffix.lower() == ".bag"
-                else rosbag2.Reader
-            )
+            is_ros1 = path.is_file() and path.suffix.lower() == ".bag"
+            reader = rosbag1.Reader if is_ros1 else rosbag2.Reader
             return [_Indexed(self._stack.enter_context(reader(path)))]
         except Exception as cause:
             # A recorder that was killed leaves files without an index, or without metadata.yaml.

@@ -12,7 +12,7 @@ import yaml
 from tqdm import tqdm
 
 from .. import __version__
-from ..bags.pictures import Video, write_pictures
+from ..bags.pictures import PICTURES, Video, write_pictures
 from ..bags.processing import BagJob
 from ..bags.recording import Recording
 from ..bags.topics import CameraTopics, find_topics
@@ -24,7 +24,7 @@ from ..process import stop_on_signals
 from ..settings import Settings
 from ..staging import staged
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
-from .options import load_kernels, named_topics, settings_of
+from .options import choose, load_kernels, named_topics, settings_of
 
 
 def run(options: Namespace) -> int:
@@ -35,8 +35,7 @@ def run(options: Namespace) -> int:
     with Recording(options.input) as recording, ExitStack() as files:
         topics = find_topics(recording, CameraTopics(*named_topics(options)), settings)
         job = BagJob(recording, topics, settings)
-        if options.box or options.point:
-            job.stream.pipeline.choose(box=options.box, point=options.point)
+        choose(job.stream.pipeline, options)
         # The bag is staged first and closed first, so that nothing is kept unless all is.
         folder = files.enter_context(_staged_bag(options))
         also = _side_outputs(options, recording.rate(topics.color), files)
@@ -60,8 +59,9 @@ def run(options: Namespace) -> int:
 
 @contextmanager
 def _staged_bag(options: Namespace) -> Iterator[Path]:
+    own = ("metadata.yaml", "*.mcap")
     with staged(
-        options.output, overwrite=options.overwrite, inputs=[options.input], marker="metadata.yaml"
+        options.output, overwrite=options.overwrite, inputs=[options.input], own=own
     ) as path:
         if path.suffix.lower() != ".mcap":
             yield path
@@ -73,17 +73,17 @@ def _staged_bag(options: Namespace) -> Iterator[Path]:
 def _side_outputs(
     options: Namespace, rate: float, files: ExitStack
 ) -> Callable[[Answer], None] | None:
-    def stage(target: Path | None, marker: str = "") -> Path | None:
+    def stage(target: Path | None) -> Path | None:
         if target is None:
             return None
         if options.output.resolve() in (target.resolve(), *target.resolve().parents):
             raise SettingError(f"{target} must lie outside the output bag")
         inputs = [options.input, options.output]
         return files.enter_context(
-            staged(target, overwrite=options.overwrite, inputs=inputs, marker=marker)
+            staged(target, overwrite=options.overwrite, inputs=inputs, own=PICTURES)
         )
 
-    folder, video_path, numbers = stage(options.png, "*_overlay.png"), stage(options.video), count()
+    folder, video_path, numbers = stage(options.png), stage(options.video), count()
     video = files.enter_context(closing(Video(video_path, rate))) if video_path else None
     if folder:
         folder.mkdir()

@@ -20,7 +20,7 @@ from ..messages.wire import TYPES
 from ..ros.runtime import ros_node
 from ..settings import Settings
 from ..staging import staged
-from .demo_report import DemoReport
+from .demo_report import PICTURES, DemoReport
 from .main import DONE
 from .options import named_topics, settings_of
 
@@ -30,7 +30,9 @@ _FRAMES, _PERIOD, _START = 24, 100_000_000, 1_700_000_000 * 10**9
 def run(options: Namespace) -> int:
     settings = settings_of(options)
     inputs = [options.bag] if options.bag else []
-    with staged(options.output, overwrite=True, inputs=inputs, marker="overlay.gif") as folder:
+    with staged(
+        options.output, overwrite=True, inputs=inputs, own=("bag", "summary.txt", *PICTURES)
+    ) as folder:
         folder.mkdir()
         truth = {} if options.bag else write_demo_bag(folder / "bag")
         with Recording(options.bag or folder / "bag") as recording:
@@ -47,8 +49,7 @@ def run(options: Namespace) -> int:
         ]
         summary = "\n".join([*lines, *report.save(folder)])
         (folder / "summary.txt").write_text(summary + "\n")
-    pictures = "overlay.png, overlay.gif, labels.png, mask.png"
-    print(f"\n{summary}\nPictures          {options.output}/{pictures}")
+    print(f"\n{summary}\nPictures          {options.output}/{', '.join(PICTURES)}")
     return DONE
 
 

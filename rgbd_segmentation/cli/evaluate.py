@@ -29,8 +29,10 @@ _TITLES = {
     "rand": "Rand index",
     "covering": "Covering",
     "region_iou": "Region IoU",
+    "f": "F",
+    "precision": "Precision",
+    "recall": "Recall",
 }
-_TITLES |= {"f": "F", "precision": "Precision", "recall": "Recall"}
 
 
 def run(options: Namespace) -> int:
@@ -47,11 +49,8 @@ def run(options: Namespace) -> int:
     camera = camera_of(options.input, settings)
     load_kernels(settings)
     scores, seconds, worst = {}, [], list[tuple[float, np.ndarray]]()
-    with (
-        staged(options.sheet, overwrite=options.overwrite)
-        if options.sheet
-        else nullcontext() as sheet
-    ):
+    output = staged(options.sheet, overwrite=options.overwrite) if options.sheet else nullcontext()
+    with output as sheet:
         for files in tqdm(frames, unit="frame", disable=None, leave=False):
             sample = files.read(camera, needs_depth=not settings.estimate_depth)
             start = time.perf_counter()
@@ -60,12 +59,9 @@ def run(options: Namespace) -> int:
             own = scores[files.name] = _scores(sample, labels, mask)
             if sheet:
                 name, sign = ("voi", -1) if "voi" in own else ("f", 1)
-                row = sheet_row(
-                    sample, labels, mask, f"{files.name}: {_TITLES[name]} {own[name]:.2f}"
-                )
-                worst = sorted([*worst, (sign * own[name], row)], key=lambda entry: entry[0])[
-                    :_WORST
-                ]
+                caption = f"{files.name}: {_TITLES[name]} {own[name]:.2f}"
+                worst.append((sign * own[name], sheet_row(sample, labels, mask, caption)))
+                worst = sorted(worst, key=lambda entry: entry[0])[:_WORST]
         if sheet:
             write_png(sheet, np.vstack([row for _, row in worst]))
     means, milliseconds = mean_scores(list(scores.values())), 1000 * median(seconds)

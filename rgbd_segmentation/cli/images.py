@@ -2,54 +2,37 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from tqdm import tqdm
 
-from ..bags.pictures import write_pictures
+from ..bags.pictures import PICTURES, write_pictures
 from ..errors import FrameError
 from ..evaluation.folders import FrameFiles, find_frames, name_of
-from ..frame.depth import to_millimetres
-from ..frame.files import write_png
 from ..parallel import in_background
 from ..pipeline import Pipeline
 from ..preparation import NO_DEPTH
 from ..process import stop_on_signals
 from ..staging import staged
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
-from .options import camera_of, load_kernels, settings_of
+from .options import camera_of, choose, load_kernels, settings_of
 
 
 def run(options: Namespace) -> int:
     settings, source = settings_of(options), options.input
-    if source.is_dir() and options.depth:
-        raise FrameError(f"give a folder or two image files, not {source} and {options.depth}")
-    frames = (
-        find_frames(source)
-        if source.is_dir()
-        else [FrameFiles(name_of(source), source, options.depth)]
-    )
-    if not source.exists():
-        raise FrameError(f"there is no file or folder {source}")
-    found = len(frames)
-    if any(files.depth for files in frames) and not settings.estimate_depth:
-        frames = [files for files in frames if files.depth]
+    frames = found = _frames(source, options.depth)
+    if any(files.depth for files in found) and not settings.estimate_depth:
+        frames = [files for files in found if files.depth]
     camera = camera_of(source if source.is_dir() else source.parent, settings)
-    load_kernels(settings)
-    pipeline, done, stop = None, 0, stop_on_signals()
-    inputs = [frames[0].color, frames[0].depth or source, source]
-    with (
-        staged(
-            options.output, overwrite=options.overwrite, inputs=inputs, marker="*_overlay.png"
-        ) as folder,
-        in_background() as later,
-    ):
+    inputs = [source, frames[0].color, frames[0].depth or source]
+    output = staged(options.output, overwrite=options.overwrite, inputs=inputs, own=PICTURES)
+    with output as folder, in_background() as later:
+        load_kernels(settings)
+        pipeline, done, stop = None, 0, stop_on_signals()
         for files in tqdm(frames, unit="frame", disable=None):
-            if stop.is_set():
-                break
             if pipeline is None or not options.sequence:
                 pipeline = Pipeline(settings)
-                if options.box or options.point:
-                    pipeline.choose(box=options.box, point=options.point)
+                choose(pipeline, options)
             try:
                 sample = files.read(camera, needs_depth=not settings.estimate_depth)
                 result = pipeline.process(sample.color, sample.depth, camera)
@@ -59,13 +42,21 @@ def run(options: Namespace) -> int:
             if not result.frame.valid.any():
                 tqdm.write(f"{files.name}: {NO_DEPTH}", sys.stderr)
             later(write_pictures, folder, files.name, result)
-            if settings.estimate_depth:
-                write_png(
-                    folder / f"{files.name}_estimated.png", to_millimetres(result.depth_filled)
-                )
             done += 1
+            if stop.is_set():
+                break
         if not done:
             raise FrameError("no frame could be processed")
-    print(f"{done} of {len(frames)} frames done, {found - len(frames)} colour images unpaired")
+    print(f"{done} of {len(frames)} frames done, {len(found) - len(frames)} colour images unpaired")
     print(f"Wrote {options.output}")
-    return INTERRUPTED if stop.is_set() else DONE if done == len(frames) else DAMAGED_INPUT
+    if stop.is_set():
+        return INTERRUPTED
+    return DONE if done == len(frames) else DAMAGED_INPUT
+
+
+def _frames(source: Path, depth: Path | None) -> list[FrameFiles]:
+    if not source.exists():
+        raise FrameError(f"there is no file or folder {source}")
+    if source.is_dir() and depth:
+        raise FrameError(f"give a folder or two image files, not {source} and {depth}")
+    return find_frames(source) if source.is_dir() else [FrameFiles(name_of(source), source, depth)]

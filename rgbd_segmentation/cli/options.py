@@ -7,6 +7,7 @@ from pathlib import Path
 from ..evaluation.folders import find_camera
 from ..frame.camera import Camera
 from ..messages.warm_up import COMPILING, warm_up
+from ..pipeline import Pipeline
 from ..preparation import check_files
 from ..resources import camera_preset, read_parameters
 from ..settings import RULES, Settings
@@ -26,6 +27,11 @@ def settings_of(options: Namespace) -> Settings:
 def load_kernels(settings: Settings) -> None:
     """Says why, if a command is about to wait."""
     warm_up(settings, lambda: print(COMPILING, file=sys.stderr))
+
+
+def choose(pipeline: Pipeline, options: Namespace) -> None:
+    if options.box or options.point:
+        pipeline.choose(box=options.box, point=options.point)
 
 
 def camera_of(folder: Path, settings: Settings) -> Camera | None:

@@ -7,6 +7,7 @@ from ..overlay import draw_overlay
 from .sample import Sample
 
 _TILE = (320, 240)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def sheet_row(
@@ -25,14 +26,5 @@ def sheet_row(
     for tile, text in enumerate((caption, "truth", "result")):
         for shade, thickness in ((0, 4), (255, 1)):
             corner = (tile * _TILE[0] + 6, 18)
-            cv2.putText(
-                row,
-                text,
-                corner,
-                cv2.FONT_HERSHEY_SIMPLEX,
-                0.5,
-                (shade,) * 3,
-                thickness,
-                cv2.LINE_AA,
-            )
+            cv2.putText(row, text, corner, _FONT, 0.5, (shade,) * 3, thickness, cv2.LINE_AA)
     return row

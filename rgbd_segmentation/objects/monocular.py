@@ -40,11 +40,8 @@ def regress(cues: np.ndarray, row_weights: np.ndarray, cell_weights: np.ndarray)
 def energies(color: np.ndarray) -> np.ndarray:
     """Each cell's two colour channels, and its mean response to nine Laws masks and six texture
     gradient masks at two scales."""
-    planes = [
-        resize_smooth(cv2.cvtColor(resize_smooth(color, _COARSE), cv2.COLOR_RGB2YCrCb), GRID)[
-            ..., 1:
-        ]
-    ]
+    chroma = cv2.cvtColor(resize_smooth(color, _COARSE), cv2.COLOR_RGB2YCrCb)
+    planes = [resize_smooth(chroma, GRID)[..., 1:]]
     for shape in (_FINE, _COARSE):
         intensity = cv2.cvtColor(resize_smooth(color, shape), cv2.COLOR_RGB2GRAY).astype(np.float32)
         planes += [resize_smooth(abs(cv2.filter2D(intensity, -1, mask)), GRID) for mask in _MASKS]

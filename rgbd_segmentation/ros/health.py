@@ -53,19 +53,13 @@ class Health:
         with self._lock:
             values |= {name: f"{fmean(samples):.1f}" for name, samples in self._samples.items()}
             self._samples.clear()
+        working = recent["answered"] or recent["unwanted"]
         if trouble or recent["bad"]:
-            working = recent["answered"] or recent["unwanted"]
             level = DiagnosticStatus.WARN if working else DiagnosticStatus.ERROR
             message = trouble or self.last_error
         else:
-            level = DiagnosticStatus.OK
-            message = (
-                "running"
-                if recent["answered"]
-                else "no subscribers"
-                if recent["unwanted"]
-                else "starting"
-            )
+            idle = "no subscribers" if working else "starting"
+            level, message = DiagnosticStatus.OK, "running" if recent["answered"] else idle
         pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=message, values=pairs)
 

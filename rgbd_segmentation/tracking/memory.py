@@ -37,28 +37,8 @@ class Memory:
 
     def expect(self, motion: Motion) -> np.ndarray | None:
         """Follows the motion. Returns where the object should be visible (0 to 1), if anywhere."""
-        now, before = motion.now, motion.before
-        depth_before = motion.carried(before.depth)
-        both = now.valid & (depth_before > 0) & (not now.estimated)
-        change = now.depth - depth_before
-        # Whatever hides the object is nearer than it, and drags the flow around it along.
-        nearer = _in_front(now, self.nearest) | ((depth_before > 0) & (depth_before < self.nearest))
-        clear = cv2.dilate(nearer.view(np.uint8), _FLOW_REACH) == 0
-        # What is about as far away as the object has the same parallax.
-        alongside = clear & both & (now.depth < _ALONGSIDE * self._far)
-        scenery = alongside if np.count_nonzero(alongside) > _LEAST_SCENERY else clear
-        # With nothing to correct them, small errors of scale and angle would grow without bound.
-        moves = [motion.of(scenery, shift_only=self._visible_share < _WHOLE)]
-        stride = _median(change[both & ~nearer])
-        self._slack = abs(stride)
-        if self._visible_share:
-            own = motion.carried(self._placed(STILL)) > 0.5
-            moves.insert(int(self._visible_share < _WHOLE), motion.of(own & clear))
-            moves.append(STILL)
-            alike = abs(now.lab.astype(np.int16) - motion.carried(before.lab)).max(axis=2) < 16
-            if self._visible_share >= _WHOLE and (own & alike).sum() > 0.5 * own.sum():
-                own_stride = _median(change[own & alike & both])
-                stride = own_stride if abs(own_stride) < _LONGEST_STRIDE * self._near else stride
+        now = motion.now
+        moves, stride = self._candidates(motion)
         self._near, self._far = self._near + stride, self._far + stride
         fitting, hiding = self._at_its_depth(now), _in_front(now, self.nearest)
 
@@ -71,9 +51,8 @@ class Memory:
 
         self._warp = moves[max(range(len(moves)), key=agreement)] @ self._warp
         expected = self._placed(STILL) * fitting
-        least = (
-            0 if self._visible_share else _SHARE_TO_RETURN * np.count_nonzero(self._extent > 0.5)
-        )
+        whole = np.count_nonzero(self._extent > 0.5)
+        least = 0 if self._visible_share else _SHARE_TO_RETURN * whole
         return expected if np.count_nonzero(expected > 0.5) >= max(least, _LEAST_PIXELS) else None
 
     def accept(self, now: Frame, expected: np.ndarray, mask: np.ndarray) -> bool:
@@ -99,6 +78,34 @@ class Memory:
     def miss(self) -> None:
         """The object was not seen in this frame. From now on it moves only with the camera."""
         self._visible_share = 0.0
+
+    def _candidates(self, motion: Motion) -> tuple[list[np.ndarray], float]:
+        """How the object may have moved in the image, likeliest first, and its change of depth."""
+        now, before = motion.now, motion.before
+        depth_before = motion.carried(before.depth)
+        measured = now.valid & (depth_before > 0) & (not now.estimated)
+        change, whole = now.depth - depth_before, self._visible_share >= _WHOLE
+        # Whatever hides the object is nearer than it, and drags the flow around it along.
+        nearer = _in_front(now, self.nearest) | ((depth_before > 0) & (depth_before < self.nearest))
+        clear = cv2.dilate(nearer.view(np.uint8), _FLOW_REACH) == 0
+        # What is about as far away as the object has the same parallax.
+        alongside = clear & measured & (now.depth < _ALONGSIDE * self._far)
+        scenery = alongside if np.count_nonzero(alongside) > _LEAST_SCENERY else clear
+        # With nothing to correct them, small errors of scale and angle would grow without bound.
+        with_camera = motion.of(scenery, shift_only=not whole)
+        stride = _median(change[measured & ~nearer])
+        self._slack = abs(stride)
+        if not self._visible_share:
+            return [with_camera], stride
+        own = motion.carried(self._placed(STILL)) > 0.5
+        by_itself = motion.of(own & clear)
+        if not whole:
+            return [with_camera, by_itself, STILL], stride
+        alike = abs(now.lab.astype(np.int16) - motion.carried(before.lab)).max(axis=2) < 16
+        own_stride = _median(change[own & alike & measured])
+        if (own & alike).sum() > 0.5 * own.sum() and abs(own_stride) < _LONGEST_STRIDE * self._near:
+            stride = own_stride
+        return [by_itself, with_camera, STILL], stride
 
     def _placed(self, move: np.ndarray) -> np.ndarray:
         return cv2.warpAffine(self._extent, (move @ self._warp)[:2], self._extent.shape[::-1])
@@ -128,9 +135,8 @@ def _core(coverage: np.ndarray) -> np.ndarray:
 
 def _histogram(now: Frame, pixels: np.ndarray) -> np.ndarray:
     light, a, b = now.lab.reshape(-1, 3).take(np.flatnonzero(pixels), axis=0).T
-    bins = ((light.astype(np.intp) * _BINS // 256) * _BINS + _CHROMA_BIN[a]) * _BINS + _CHROMA_BIN[
-        b
-    ]
+    levels = light.astype(np.intp) * _BINS // 256
+    bins = (levels * _BINS + _CHROMA_BIN[a]) * _BINS + _CHROMA_BIN[b]
     counts = np.bincount(bins, minlength=_BINS**3).reshape((_BINS,) * 3)
     spread = _LEAK @ _LEAK @ (_LEAK @ counts @ _LEAK).reshape(_BINS, -1)
     return spread / max(spread.sum(), 1)

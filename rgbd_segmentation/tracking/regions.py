@@ -17,8 +17,8 @@ _LEAST_OVERLAP = 0.25  # of the smaller of the two regions
 class RegionTracker:
     """Each region takes the id of the one that it overlaps most in the previous frame."""
 
-    def __init__(self, first_id: int = 1) -> None:
-        self._counter = (number % LAST_ID + 1 for number in count(first_id - 1))
+    def __init__(self) -> None:
+        self._counter = (number % LAST_ID + 1 for number in count())
         self.forget()
 
     def forget(self) -> None:

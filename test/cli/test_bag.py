@@ -148,6 +148,8 @@ def test_nothing_is_overwritten_unasked_and_the_input_never(tmp_path):
     assert "input" in fails("bag", source, source, "--overwrite")
     assert "input" in fails("bag", source / "in.mcap", source, "--overwrite")
     assert "left alone" in fails("bag", source, "mine", "--overwrite")
+    (tmp_path / "out" / "notes.txt").touch()
+    assert "notes.txt" in fails("bag", source, "out", "--overwrite")
     assert len(read_bag(source)[COLOR]) == 1
 
 

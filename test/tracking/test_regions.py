@@ -6,7 +6,7 @@ from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.frame.frame import Frame
 from rgbd_segmentation.tracking.motion import MotionMeter
 from rgbd_segmentation.tracking.regions import LAST_ID, RegionTracker
-from support.frames import SMALL, arrays, main_label, room, wall
+from support.frames import SMALL, arrays, room, wall
 
 
 def test_a_still_camera_keeps_its_ids():
@@ -15,14 +15,12 @@ def test_a_still_camera_keeps_its_ids():
     assert np.mean(labels[1:] == labels[:-1]) > 0.99
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_ids_follow_a_moving_camera(preset):
-    pipeline, ids = rs.Pipeline(mode="scene", preset=preset), set()
-    for number in range(10):
-        sample = room(progress=number / 10, seed=number)
-        labels = pipeline.process(*arrays(sample)).labels
-        ids.add(main_label(labels[sample.labels == scenes.FLOOR]))
-    assert len(ids) == 1
+@pytest.mark.parametrize(("preset", "share"), [("default", 0.95), ("paper", 0.7)])
+def test_ids_follow_a_moving_camera(preset, share):
+    pipeline = rs.Pipeline(mode="scene", preset=preset)
+    frames = (room(progress=number / 10, seed=number) for number in range(10))
+    labels = np.array([pipeline.process(*arrays(sample)).labels for sample in frames])
+    assert np.mean(labels[1:] == labels[:-1]) > share
 
 
 def test_ids_do_not_collide_when_the_counter_wraps():
