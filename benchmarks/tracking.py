@@ -73,6 +73,8 @@ def _boxes(count: int = 50) -> Iterator[Row]:
         sample = scene.shoot(seed=seed)
         result = rs.Pipeline().process(sample.color, sample.depth, None, wanted=["object_box"])
         errors.append(scene.box_errors(result.object_box) if result.object_box else [np.inf] * 3)
+    close = sum(centre < 0.01 and angle < 5 for centre, _, angle in errors)
+    yield "Boxes whose pose is within 1 cm and 5°", f"{close} of {count}"
     median, worst = np.percentile(errors, (50, 100), axis=0) * (1000, 1000, 1)
     for index, name in enumerate(("centre (mm)", "side (mm)", "angle (degrees)")):
         yield f"Error of a box's {name}: median, worst", f"{median[index]:.1f}, {worst[index]:.1f}"
