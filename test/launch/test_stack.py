@@ -61,15 +61,15 @@ class TestStack(LaunchCase):
     def test_a_manager_drives_the_lifecycle(self):
         peer = self.peer("/robot/hand")
         assert peer.state() == "unconfigured"
-        assert peer.transition(CONFIGURE) and peer.transition(ACTIVATE)
+        assert (peer.transition(CONFIGURE), peer.transition(ACTIVATE)) == ("inactive", "active")
         assert f_score(pixels(peer.ask()[1]), room().mask) > 0.95
-        assert peer.transition(DEACTIVATE)
+        assert peer.transition(DEACTIVATE) == "inactive"
         sent = peer.stamp
         for _ in range(10):
             peer.send(drafts())
             peer.spin(0.05)
         assert stamp_of(peer.heard["labels"][-1]) <= sent
-        assert peer.transition(ACTIVATE)
+        assert peer.transition(ACTIVATE) == "active"
         assert f_score(pixels(peer.ask()[1]), room().mask) > 0.95
 
 

@@ -118,14 +118,14 @@ def test_nothing_is_computed_without_subscribers_or_beyond_max_rate(start):
 def test_lifecycle(start):
     rig = start(autostart=False)
     assert rig.state() == "unconfigured"
-    assert not rig.transition(ACTIVATE)
+    assert rig.transition(ACTIVATE) == "unconfigured"
     for _ in range(2):
-        assert rig.transition(CONFIGURE) and rig.transition(ACTIVATE)
+        assert (rig.transition(CONFIGURE), rig.transition(ACTIVATE)) == ("inactive", "active")
         assert f_score(m.pixels_of(rig.ask()[1]), room().mask) > 0.9
-        assert rig.transition(DEACTIVATE) and rig.state() == "inactive"
+        assert rig.transition(DEACTIVATE) == "inactive"
         rig.until(lambda: not rig.node.count_subscribers(f"{rig.namespace}/{TOPICS[0]}"))
         assert rig.set("sync", "arrival").successful
-        assert rig.transition(CLEANUP)
+        assert rig.transition(CLEANUP) == "unconfigured"
 
 
 def test_two_cameras_run_side_by_side(start):

@@ -124,11 +124,14 @@ class Peer:
         kind = message_class(typename)
         client = self.node.create_client(kind, f"rgbd_segmentation/{service}")
         self.until(client.service_is_ready)
-        self.spin(0.2)  # the reply's way back is matched a little later
-        future = client.call_async(kind.Request(**fields))
-        self.until(future.done)
+        # Fast DDS drops a reply if it has not yet found the way back, so the request is repeated.
+        futures = []
+        while not (done := [future for future in futures if future.done()]):
+            assert len(futures) < PATIENCE / 5, "timed out"
+            futures.append(client.call_async(kind.Request(**fields)))
+            self.spin(5, lambda: any(future.done() for future in futures))
         self.node.destroy_client(client)
-        return future.result()
+        return done[0].result()
 
     def set(self, name, value):
         parameters = [rclpy.Parameter(name, value=value).to_parameter_msg()]
@@ -136,9 +139,11 @@ class Peer:
         return self.call(*service, parameters=parameters).results[0]
 
     def transition(self, number):
+        """Returns the state after it."""
         transition = message_class("lifecycle_msgs/msg/Transition")(id=number)
         service = "change_state", "lifecycle_msgs/srv/ChangeState"
-        return self.call(*service, transition=transition).success
+        self.call(*service, transition=transition)
+        return self.state()
 
     def state(self):
         return self.call("get_state", "lifecycle_msgs/srv/GetState").current_state.label
