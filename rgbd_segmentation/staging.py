@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from .errors import Error
 
 @contextmanager
 def staged(
-    target: Path, *, overwrite: bool, inputs: Iterable[Path] = (), own: Iterable[str] = ()
+    target: Path, *, overwrite: bool, inputs: Iterable[Path] = (), own: Sequence[str] = ()
 ) -> Iterator[Path]:
     """Yields a path with the target's name, which becomes `target` if the block ends well.
 
-    `overwrite` replaces a folder only if all that it holds matches the patterns `own`.
+    `overwrite` replaces a folder only if all that it holds matches the patterns `own`, and
+    something matches the first of them, which marks this kind of output.
     """
     target = target.expanduser().resolve()
     for source in inputs:
@@ -38,5 +39,6 @@ def staged(
         shutil.move(Path(folder, target.name), target)
 
 
-def _foreign_entries(folder: Path, own: Iterable[str]) -> set[Path]:
-    return set(folder.iterdir()).difference(*map(folder.glob, own))
+def _foreign_entries(folder: Path, own: Sequence[str]) -> set[Path]:
+    marked = own and any(folder.glob(own[0]))
+    return set(folder.iterdir()).difference(*map(folder.glob, own if marked else ()))

@@ -9,7 +9,7 @@ from ..frame.depth import to_millimetres
 from ..frame.files import write_png
 from ..result import Result
 
-PICTURES = [f"*_{kind}.png" for kind in ("labels", "mask", "overlay", "estimated")]
+PICTURES = [f"*_{kind}.png" for kind in ("overlay", "labels", "mask", "estimated")]
 
 
 def write_pictures(folder: Path, name: str, result: Result) -> None:

@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
     settings = settings_of(options)
     inputs = [options.bag] if options.bag else []
     with staged(
-        options.output, overwrite=True, inputs=inputs, own=("bag", "summary.txt", *PICTURES)
+        options.output, overwrite=True, inputs=inputs, own=(*PICTURES, "bag", "summary.txt")
     ) as folder:
         folder.mkdir()
         truth = {} if options.bag else write_demo_bag(folder / "bag")

@@ -14,7 +14,7 @@ from ..frame.encodings import decode_color, decode_depth
 from ..frame.files import write_png
 from ..messages.wire import stamp_of
 
-PICTURES = ("overlay.png", "overlay.gif", "labels.png", "mask.png")
+PICTURES = ("overlay.gif", "overlay.png", "labels.png", "mask.png")
 _MOST_PICTURES = 40
 _ANIMATION_WIDTH = 480
 

@@ -100,6 +100,14 @@ def test_a_damaged_frame_does_not_stop_the_rest(suffix):
     assert f_score(only("*_mask.png"), room().mask) > 0.95
 
 
+def test_the_users_own_files_are_not_taken_for_an_earlier_output():
+    pair = save("a.png", room().color), save("b.png", room().depth)
+    kept = save("truth/a_labels.png", room().labels), save("data/bag/a.png", room().color)
+    assert "left alone" in fails("images", *pair, "-o", "truth", "--overwrite")
+    assert "left alone" in fails("demo", "-o", "data")
+    assert all(path.exists() for path in kept)
+
+
 def test_a_misspelt_setting_suggests_the_right_name():
     Path("own.yaml").write_text("max_dept: 5")
     assert "--max-depth" in fails("images", "in", "-o", "out", "--max-dept", 5)
