@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 
 
 def tune_process() -> None:
@@ -15,9 +16,29 @@ def tune_process() -> None:
     sys.setswitchinterval(0.0005)
 
 
-def stop_on_signals() -> threading.Event:
+class Stop:
+    """An event for one waiter. A `threading.Event` can deadlock when a signal handler sets it."""
+
+    def __init__(self) -> None:
+        self._is_set = False
+        self._gate = threading.Lock()
+        self._gate.acquire()
+
+    def set(self) -> None:
+        self._is_set = True
+        with suppress(RuntimeError):  # set before
+            self._gate.release()
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+    def wait(self, seconds: float) -> bool:
+        return self._is_set or self._gate.acquire(timeout=seconds)
+
+
+def stop_on_signals() -> Stop:
     """An event that SIGINT and SIGTERM set, in place of ending the process."""
-    stop = threading.Event()
+    stop = Stop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     return stop

@@ -1,6 +1,5 @@
 """Replays a bag where rosbag2 is absent."""
 
-import threading
 import time
 from contextlib import suppress
 from typing import Any
@@ -13,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from ..bags.recording import Recording
 from ..errors import BagError
 from ..messages.wire import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TYPES
+from ..process import Stop
 from .runtime import message_class
 
 _SETTLING = 0.5  # seconds for a subscriber to learn of a match that this side already knows
@@ -23,7 +23,7 @@ class Player:
     """Publishes each topic whose type is installed, reliably, until `stop` is set."""
 
     def __init__(
-        self, node: Node, recording: Recording, stop: threading.Event, *, clock: bool = False
+        self, node: Node, recording: Recording, stop: Stop, *, clock: bool = False
     ) -> None:
         self._recording, self._stop = recording, stop
         self._publishers: dict[str, Any] = {}

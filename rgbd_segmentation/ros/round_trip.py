@@ -18,6 +18,7 @@ from ..bags.topics import CameraTopics
 from ..errors import Error
 from ..messages.outputs import OUTPUTS
 from ..messages.wire import IMAGE
+from ..process import Stop
 from ..resources import IMAGE_TOPICS, INFO_TOPICS
 from ..settings import DEFAULTS, Settings
 from .player import Player
@@ -39,7 +40,7 @@ def play_through_node(
         listener.create_subscription(
             kind, f"/rgbd_segmentation/{name}", partial(on_message, name), 30
         )
-    stop = threading.Event()
+    stop = Stop()
     player = Player(listener, recording, stop)
 
     def play() -> None:

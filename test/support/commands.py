@@ -2,8 +2,9 @@
 
 import io
 import signal
+import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from rgbd_segmentation.cli.main import main
@@ -15,6 +16,21 @@ class Outcome(NamedTuple):
     status: int
     out: str
     err: str
+
+
+@contextmanager
+def background(command, **options):
+    """A process that cannot outlast the block. One that ignores SIGTERM fails the test."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            try:
+                process.terminate()
+                process.send_signal(signal.SIGCONT)
+                process.wait(30)
+            finally:
+                process.kill()
 
 
 def run(*arguments):
