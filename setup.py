@@ -35,7 +35,7 @@ setup(
     ],
     extras_require={
         "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{kind}-msgs" for kind in ROS_MESSAGES)],
-        "test": ["pytest<9"],
+        "test": ["pytest<9", "pytest-timeout"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

@@ -16,7 +16,7 @@ from rgbd_segmentation.messages.wire import stamp_of
 from support import bags
 from support import messages as m
 from support.bags import COLOR, DEPTH, INFO, camera_records, changed, read_bag, write_bag
-from support.commands import COMMAND, fails, run, succeeds
+from support.commands import COMMAND, background, fails, run, succeeds
 from support.frames import arrays, f_score, room
 
 
@@ -164,11 +164,11 @@ def test_a_cut_off_mcap_gives_what_it_holds(tmp_path):
 
 def test_ctrl_c_leaves_a_readable_bag(tmp_path):
     source = write_bag(tmp_path / "in", camera_records(200))
-    with subprocess.Popen([*COMMAND, "bag", source, "out", "--png", "png"]) as process:
+    with background([*COMMAND, "bag", source, "out", "--png", "png"]) as process:
         while process.poll() is None and not list(tmp_path.glob(".png*/png/000002*")):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        assert process.wait(60) == 130
     assert 3 <= len(read_bag(tmp_path / "out")["labels"]) < 200
 
 

@@ -10,16 +10,20 @@ import numpy as np
 import pytest
 
 from support import messages as m
+from support.commands import background
 from support.frames import f_score, room
 from support.rig import TOPICS, drafts, qos
 
 BEST_EFFORT = qos.qos_profile_sensor_data
 SLEEPER = """
 import sys, rclpy, sensor_msgs.msg
-rclpy.init()
-node = rclpy.create_node("sleeper")
-node.create_subscription(sensor_msgs.msg.Image, sys.argv[1], lambda _: print(flush=True), 1)
-rclpy.spin(node)
+from rgbd_segmentation.process import stop_on_signals
+from rgbd_segmentation.ros.runtime import ros_node
+stop = stop_on_signals()  # rclpy.spin can miss a signal, and then waits for ever
+with ros_node("sleeper") as node:
+    node.create_subscription(sensor_msgs.msg.Image, sys.argv[1], lambda _: print(flush=True), 1)
+    while not stop.is_set():
+        rclpy.spin_once(node, timeout_sec=0.1)
 """
 
 
@@ -86,16 +90,12 @@ def test_an_overridden_qos_that_cannot_match_is_explained(start):
 
 def test_a_stalled_subscriber(rig):
     command = [sys.executable, "-c", SLEEPER, f"{rig.namespace}/rgbd_segmentation/labels"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as sleeper:
-        try:
-            os.set_blocking(sleeper.stdout.fileno(), False)
-            rig.until(lambda: sleeper.stdout.peek(), rig.send)
-            sleeper.send_signal(signal.SIGSTOP)
-            for _ in range(20):
-                assert_answers(rig)
-        finally:
-            sleeper.send_signal(signal.SIGCONT)
-            sleeper.terminate()
+    with background(command, stdout=subprocess.PIPE) as sleeper:
+        os.set_blocking(sleeper.stdout.fileno(), False)
+        rig.until(lambda: sleeper.stdout.peek(), rig.send)
+        sleeper.send_signal(signal.SIGSTOP)
+        for _ in range(20):
+            assert_answers(rig)
 
 
 @pytest.mark.parametrize("sync", ["approximate", "exact", "nearest", "arrival"])

@@ -14,7 +14,7 @@ from rgbd_segmentation.objects.hints import bounds
 from rgbd_segmentation.settings import RULES
 from support import bags
 from support import messages as m
-from support.commands import COMMAND
+from support.commands import COMMAND, background
 from support.frames import arrays, covering, f_score, room, wall
 from support.rig import ACTIVATE, CLEANUP, CONFIGURE, DEACTIVATE, TOPICS, drafts
 
@@ -28,12 +28,12 @@ def test_a_played_bag_gives_the_pipelines_results(start, tmp_path, preset):
     rig.until(lambda: all(s.get_publisher_count() for s in rig.subscriptions.values()))
     topics = [f"{rig.namespace}/{topic}" for topic in TOPICS]
     bag = bags.write_bag(tmp_path / "bag", bags.camera_records(6, topics, depth_lag=7_000_000))
-    with subprocess.Popen([*COMMAND, "play", bag, "--wait"]) as player:
+    with background([*COMMAND, "play", bag, "--wait"]) as player:
         last = m.START + 5 * bags.PERIOD
         rig.until(
             lambda: last in map(stamp_of, rig.heard["labels"]) and all(map(rig.heard.get, OUTPUTS))
         )
-    assert player.returncode == 0
+        assert player.wait(30) == 0
     pipeline = rs.Pipeline(preset=preset)
     for labels, mask in zip(rig.heard["labels"], rig.heard["object/mask"], strict=False):
         sample = room(seed=(stamp_of(labels) - m.START) // bags.PERIOD % 4)

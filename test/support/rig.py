@@ -2,10 +2,10 @@
 
 import itertools
 import json
-import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 
 import pytest
 
@@ -15,6 +15,7 @@ from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS
 from rgbd_segmentation.ros.runtime import message_class
 
 from . import messages as m
+from .commands import background
 from .frames import room
 
 rclpy = pytest.importorskip("rclpy", reason="needs ROS 2, or the extra [ros]")
@@ -170,8 +171,9 @@ class Rig(Peer):
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value)}"]
         self._log = folder / f"{self.namespace[1:]}.log"
+        self._running = ExitStack()
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            self.process = self._running.enter_context(background(command, stdout=log, stderr=log))
 
     @property
     def log(self):
@@ -190,11 +192,9 @@ class Rig(Peer):
         return self
 
     def close(self):
-        self.process.terminate()
         try:
-            self.process.wait(20)
+            self._running.close()
         finally:
-            self.process.kill()
             super().close()
             print(self.log)
         assert "Traceback" not in self.log
