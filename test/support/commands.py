@@ -28,7 +28,7 @@ def background(command, **options):
             try:
                 process.terminate()
                 process.send_signal(signal.SIGCONT)
-                process.wait(30)
+                process.wait(20)
             finally:
                 process.kill()
 

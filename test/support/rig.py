@@ -23,7 +23,7 @@ qos = pytest.importorskip("rclpy.qos")
 
 TOPICS = (*IMAGE_TOPICS, *INFO_TOPICS)
 PATIENCE = 180  # seconds; a first start compiles, and a busy machine is slow
-CONFIGURE, CLEANUP, ACTIVATE, DEACTIVATE = 1, 2, 3, 4
+CONFIGURE, CLEANUP, ACTIVATE, DEACTIVATE, _IMPOSSIBLE = 1, 2, 3, 4, 255
 _NAMES = (f"/rig{number}" for number in itertools.count())
 
 
@@ -41,7 +41,7 @@ class Peer:
         self.node = rclpy.create_node("peer", namespace=self.namespace)
         self.heard, self.topics, self.qos = defaultdict(list), list(TOPICS), 10
         self.stamp = m.START
-        self._publishers, self.subscriptions = {}, {}
+        self._publishers, self._clients, self.subscriptions = {}, {}, {}
         self._executor = rclpy.executors.SingleThreadedExecutor()
         self._executor.add_node(self.node)
         kind = message_class("diagnostic_msgs/msg/DiagnosticArray")
@@ -123,7 +123,9 @@ class Peer:
 
     def call(self, service, typename, **fields):
         kind = message_class(typename)
-        client = self.node.create_client(kind, f"rgbd_segmentation/{service}")
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, f"rgbd_segmentation/{service}")
+        client = self._clients[service]
         self.until(client.service_is_ready)
         # Fast DDS drops a reply if it has not yet found the way back, so the request is repeated.
         futures = []
@@ -131,7 +133,6 @@ class Peer:
             assert len(futures) < PATIENCE / 5, "timed out"
             futures.append(client.call_async(kind.Request(**fields)))
             self.spin(5, lambda: any(future.done() for future in futures))
-        self.node.destroy_client(client)
         return done[0].result()
 
     def set(self, name, value):
@@ -140,11 +141,16 @@ class Peer:
         return self.call(*service, parameters=parameters).results[0]
 
     def transition(self, number):
-        """Returns the state after it."""
-        transition = message_class("lifecycle_msgs/msg/Transition")(id=number)
+        """Returns the state after it, which the node's reply must agree with."""
+        kind = message_class("lifecycle_msgs/msg/Transition")
         service = "change_state", "lifecycle_msgs/srv/ChangeState"
-        self.call(*service, transition=transition)
-        return self.state()
+        # A transition cannot be repeated, so one that is refused finds the way back first.
+        assert not self.call(*service, transition=kind(id=_IMPOSSIBLE)).success
+        before = self.state()
+        reply = self.call(*service, transition=kind(id=number))
+        after = self.state()
+        assert reply.success == (after != before)
+        return after
 
     def state(self):
         return self.call("get_state", "lifecycle_msgs/srv/GetState").current_state.label

@@ -6,7 +6,7 @@ from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.frame.frame import Frame
 from rgbd_segmentation.tracking.motion import MotionMeter
 from rgbd_segmentation.tracking.regions import LAST_ID, RegionTracker
-from support.frames import SMALL, arrays, room, wall
+from support.frames import SMALL, arrays, main_label, room, wall
 
 
 def test_a_still_camera_keeps_its_ids():
@@ -15,12 +15,27 @@ def test_a_still_camera_keeps_its_ids():
     assert np.mean(labels[1:] == labels[:-1]) > 0.99
 
 
+def moving_camera(preset):
+    """The true and the found labels of ten frames."""
+    pipeline = rs.Pipeline(mode="scene", preset=preset)
+    frames = [room(progress=number / 10, seed=number) for number in range(10)]
+    labels = np.array([pipeline.process(*arrays(sample)).labels for sample in frames])
+    return [sample.labels for sample in frames], labels
+
+
 @pytest.mark.parametrize(("preset", "share"), [("default", 0.95), ("paper", 0.7)])
 def test_ids_follow_a_moving_camera(preset, share):
-    pipeline = rs.Pipeline(mode="scene", preset=preset)
-    frames = (room(progress=number / 10, seed=number) for number in range(10))
-    labels = np.array([pipeline.process(*arrays(sample)).labels for sample in frames])
+    _, labels = moving_camera(preset)
     assert np.mean(labels[1:] == labels[:-1]) > share
+
+
+SPLITS = pytest.mark.xfail(reason="on Jazzy's libraries the floor splits, and a piece's id wins")
+
+
+@pytest.mark.parametrize("preset", ["default", pytest.param("paper", marks=SPLITS)])
+def test_the_floor_keeps_its_id(preset):
+    frames = zip(*moving_camera(preset), strict=True)
+    assert len({main_label(labels[truth == scenes.FLOOR]) for truth, labels in frames}) == 1
 
 
 def test_ids_do_not_collide_when_the_counter_wraps():
