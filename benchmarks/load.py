@@ -1,10 +1,8 @@
 """A camera and a consumer in one process, around a real node in another."""
 
-import json
 import os
 import struct
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +20,7 @@ from rgbd_segmentation.bags.writer import info_fields
 from rgbd_segmentation.messages import wire
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS
-from rgbd_segmentation.ros.runtime import message_class, ros_node
+from rgbd_segmentation.ros.runtime import message_class, node_command, ros_node
 
 _STAMP = slice(4, 12)  # of any CDR message that starts with a header
 _WARM_UP = 15  # frames
@@ -43,8 +41,7 @@ class Run:
 @contextmanager
 def running_node(environment: Mapping[str, str] = {}, **settings: Any) -> Iterator[psutil.Popen]:
     """Yields once the node is ready."""
-    command = [sys.executable, "-m", "rgbd_segmentation.ros.main", "--ros-args"]
-    command += [word for k, v in settings.items() for word in ("-p", f"{k}:={json.dumps(v)}")]
+    command = node_command({}, settings)
     with psutil.Popen(command, stderr=subprocess.PIPE, env={**os.environ, **environment}) as node:
         try:
             next(line for line in node.stderr if b"ready" in line)

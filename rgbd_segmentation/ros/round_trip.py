@@ -1,8 +1,6 @@
 """Plays a recording through a node in a process of its own, and hands back what that publishes."""
 
-import json
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -22,7 +20,7 @@ from ..process import Stop
 from ..resources import IMAGE_TOPICS, INFO_TOPICS
 from ..settings import DEFAULTS, Settings
 from .player import Player
-from .runtime import message_class
+from .runtime import message_class, node_command
 
 _LAST_WORDS = 1.0  # seconds to wait for the last answers
 
@@ -49,7 +47,7 @@ def play_through_node(
         time.sleep(_LAST_WORDS)
 
     playing = threading.Thread(target=play)
-    with subprocess.Popen(_node_command(recording, topics, settings)) as node:
+    with subprocess.Popen(_command_for(recording, topics, settings)) as node:
         playing.start()
         try:
             while playing.is_alive() and node.poll() is None:
@@ -62,15 +60,11 @@ def play_through_node(
         raise Error(f"the node ended with status {node.returncode}")
 
 
-def _node_command(recording: Recording, topics: CameraTopics, settings: Settings) -> list[str]:
+def _command_for(recording: Recording, topics: CameraTopics, settings: Settings) -> list[str]:
     values = {name: value for name, value in asdict(settings).items() if value != DEFAULTS[name]}
     sources = list(asdict(topics).values())
     for side, setting in enumerate(("image_transport", "depth_image_transport")):
         if sources[side] and recording.topics[sources[side]].typename != IMAGE:
             sources[side], values[setting] = sources[side].rsplit("/", 1)
-    command = [sys.executable, "-m", f"{__package__}.main", "--ros-args"]
-    for own, source in zip(IMAGE_TOPICS + INFO_TOPICS, sources, strict=True):
-        command += ["-r", f"{own}:={source}"] if source else []
-    for name, value in values.items():
-        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
-    return command
+    remappings = zip(IMAGE_TOPICS + INFO_TOPICS, sources, strict=True)
+    return node_command({own: source for own, source in remappings if source}, values)

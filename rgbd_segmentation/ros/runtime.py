@@ -1,8 +1,10 @@
 """Starting and ending a ROS process."""
 
+import json
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
@@ -47,6 +49,16 @@ def ros_node(name: str, arguments: list[str] | None = None) -> Iterator[Any]:
     finally:
         node.destroy_node()
         rclpy.shutdown()
+
+
+def node_command(remappings: Mapping[str, str], parameters: Mapping[str, Any]) -> list[str]:
+    """What starts the segmentation node in a process of its own."""
+    command = [sys.executable, "-m", f"{__package__}.main", "--ros-args"]
+    for name, target in remappings.items():
+        command += ["-r", f"{name}:={target}"]
+    for name, value in parameters.items():
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return command
 
 
 def message_class(typename: str) -> Any:

@@ -1,8 +1,6 @@
 """The node in a process of its own, and a peer that plays camera and consumer over DDS."""
 
 import itertools
-import json
-import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -12,7 +10,7 @@ import pytest
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.messages.wire import stamp_of
 from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS
-from rgbd_segmentation.ros.runtime import message_class
+from rgbd_segmentation.ros.runtime import message_class, node_command
 
 from . import messages as m
 from .commands import background
@@ -171,11 +169,7 @@ class Rig(Peer):
 
     def __init__(self, folder, remappings=None, **parameters):
         super().__init__()
-        command = [sys.executable, "-m", "rgbd_segmentation.ros.main", "--ros-args"]
-        for name, target in {"__ns": self.namespace, **(remappings or {})}.items():
-            command += ["-r", f"{name}:={target}"]
-        for name, value in parameters.items():
-            command += ["-p", f"{name}:={json.dumps(value)}"]
+        command = node_command({"__ns": self.namespace, **(remappings or {})}, parameters)
         self._log = folder / f"{self.namespace[1:]}.log"
         self._running = ExitStack()
         with self._log.open("w") as log:
