@@ -4,13 +4,12 @@ import argparse
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from rgbd_segmentation.evaluation.sample import Sample
+from rgbd_segmentation.core.sample import Sample
 
-Item = TypeVar("Item")
 Method = Callable[[Sample], np.ndarray]
 
 
@@ -24,7 +23,7 @@ def ours(function: Callable[..., np.ndarray], **settings: Any) -> Method:
     return lambda sample: function(sample.color, sample.depth, sample.camera, **settings)
 
 
-def milliseconds(
+def milliseconds[Item](
     methods: Mapping[str, Callable[[Item], object]], items: Sequence[Item], block: int = 10
 ) -> dict[str, float]:
     """Each method's median time. They take turns, so that a busy spell slows them all."""

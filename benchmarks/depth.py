@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.evaluation.sample import Sample
+from rgbd_segmentation.core.frame import Frame
+from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.evaluation.scenes import mimic_scene
-from rgbd_segmentation.frame.frame import Frame
-from rgbd_segmentation.model_files import save_model
-from rgbd_segmentation.objects.depth_training import train_depth_model
+from rgbd_segmentation.io.folders import read_folder
+from rgbd_segmentation.models.files import save_model
+from rgbd_segmentation.preprocess.depth_training import train_depth_model
 
 from .common import ours, parser_for, print_table
 from .objects import COLOR_ONLY, mean_f

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.model_files import load_model, save_model
+from rgbd_segmentation.models.files import load_model, save_model
 from rgbd_segmentation.scene.evidence import KINDS
 from training.merges import train_merges
 from training.scene_model import lessons, scene_examples

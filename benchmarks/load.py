@@ -16,10 +16,10 @@ import numpy as np
 import psutil
 from rclpy.executors import SingleThreadedExecutor
 
-from rgbd_segmentation.bags.writer import info_fields
+from rgbd_segmentation.io.resources import IMAGE_TOPICS, INFO_TOPICS
+from rgbd_segmentation.io.writer import info_fields
 from rgbd_segmentation.messages import wire
 from rgbd_segmentation.messages.outputs import OUTPUTS
-from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS
 from rgbd_segmentation.ros.runtime import message_class, node_command, ros_node
 
 _STAMP = slice(4, 12)  # of any CDR message that starts with a header

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from rgbd_segmentation.evaluation.folders import read_folder
+from rgbd_segmentation.io.folders import read_folder
 
 from .common import parser_for, print_table
 from .load import frame_messages, measure, running_node

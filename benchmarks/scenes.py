@@ -10,10 +10,10 @@ import numpy as np
 from skimage import segmentation
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.evaluation.sample import Sample
+from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.evaluation.scenes import cluttered_table
 from rgbd_segmentation.evaluation.scores import mean_scores, scene_scores
+from rgbd_segmentation.io.folders import read_folder
 
 from .common import Method, milliseconds, ours, parser_for, print_table
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.bags.writer import BagWriter
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.evaluation.sample import Sample
-from rgbd_segmentation.frame.files import write_png
+from rgbd_segmentation.core.sample import Sample
+from rgbd_segmentation.io.folders import read_folder
+from rgbd_segmentation.io.pictures import write_png
+from rgbd_segmentation.io.writer import BagWriter
 from rgbd_segmentation.messages.outputs import OUTPUTS
 
 from .common import milliseconds, ours, parser_for, print_table

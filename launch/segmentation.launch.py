@@ -5,7 +5,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS, camera_preset
+from rgbd_segmentation.io.resources import IMAGE_TOPICS, INFO_TOPICS, camera_preset
 from rgbd_segmentation.settings import RULES, allowed
 
 TOPICS = dict(

@@ -8,7 +8,7 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from .api import estimate_depth, extract_object, segment
-    from .frame.camera import Camera
+    from .core.camera import Camera
     from .pipeline import Pipeline
     from .result import Result
 
@@ -28,7 +28,7 @@ __all__ = [
     "extract_object",
     "segment",
 ]
-_HOMES = {"Camera": ".frame.camera", "Pipeline": ".pipeline", "Result": ".result"}
+_HOMES = {"Camera": ".core.camera", "Pipeline": ".pipeline", "Result": ".result"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .frame.camera import Camera
-from .frame.frame import checked_color
-from .objects import extraction, monocular
+from .core.camera import Camera
+from .core.frame import checked_color
+from .objects import extraction
 from .objects.hints import checked_hint
-from .preparation import prepare
+from .preprocess import monocular
+from .preprocess.preparation import prepare
 from .scene.segmentation import partition
 from .settings import Settings, checked
 

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from .checks import check_files
+from .core.camera import Camera
+from .core.frame import Frame
+from .core.parallel import both
 from .errors import SettingError
-from .frame.camera import Camera
-from .frame.frame import Frame
 from .geometry.boxes import OrientedBox, fit_boxes
-from .parallel import both
-from .preparation import check_files, prepare
+from .preprocess.preparation import prepare
 from .result import Result
 from .settings import Settings
 from .tracking.follower import Choice, Follower

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .frame.frame import Frame
+from .core.frame import Frame
+from .draw.overlay import draw_overlay
 from .geometry.boxes import OrientedBox
 from .geometry.clouds import point_cloud
-from .overlay import draw_overlay
 
 
 @dataclass

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rgbd_segmentation.process import tune_process
+from rgbd_segmentation.core.process import tune_process
 
 tune_process()
 # DDS multicasts by default. This keeps the tests on this machine, and apart from its robots.

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-HEAD = "from rgbd_segmentation.compiled import kernel\n"
+HEAD = "from rgbd_segmentation.core.compiled import kernel\n"
 
 
 def test_a_cached_kernel_is_renewed_when_one_that_it_calls_changes(tmp_path):

@@ -7,7 +7,7 @@ from support.commands import background
 # A timer stands in for the user, and hits the wait at a different instruction each time.
 INTERRUPTED = """
 import signal
-from rgbd_segmentation.process import stop_on_signals
+from rgbd_segmentation.core.process import stop_on_signals
 for _ in range({rounds}):
     stop = stop_on_signals()
     signal.signal(signal.SIGALRM, signal.getsignal(signal.SIGINT))

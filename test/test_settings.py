@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rgbd_segmentation import SettingError, Settings
-from rgbd_segmentation.resources import config_file, read_parameters
+from rgbd_segmentation.io.resources import config_file, read_parameters
 from rgbd_segmentation.settings import DEFAULTS, RULES, allowed
 
 

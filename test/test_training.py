@@ -5,7 +5,7 @@ import pytest
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.evaluation.scenes import cluttered_table
-from rgbd_segmentation.frame.files import write_png
+from rgbd_segmentation.io.pictures import write_png
 from rgbd_segmentation.networks.unet import run_unet
 from support.frames import SMALL, arrays, room
 from training import merges, object_model, scene_model

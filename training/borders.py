@@ -5,7 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiled import kernel
+from rgbd_segmentation.core.compiled import kernel
 from rgbd_segmentation.networks.unet import (
     FRAME_CHANNELS,
     OUTPUTS,

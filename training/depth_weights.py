@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.evaluation.folders import read_folder
 from rgbd_segmentation.evaluation.scenes import mimic_scene
 from rgbd_segmentation.evaluation.scores import mask_scores
+from rgbd_segmentation.io.folders import read_folder
 
 from .scene_examples import FIRST_TRAINING_SEED
 

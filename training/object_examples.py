@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
+from rgbd_segmentation.core.frame import Box, resize_nearest, window
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.evaluation.props import Props
-from rgbd_segmentation.frame.frame import Box, resize_nearest, window
+from rgbd_segmentation.io.folders import read_folder
 from rgbd_segmentation.objects.hints import VIEW, Hint, bounds, close_view, view_around
+from rgbd_segmentation.synthetic.props import Props
 
 from . import variation
 from .scene_examples import FIRST_TRAINING_SEED

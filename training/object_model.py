@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.model_files import save_model
+from rgbd_segmentation.models.files import save_model
 from rgbd_segmentation.networks.unet import FRAME_CHANNELS, Weights, pixel_logits, sigmoid
 from rgbd_segmentation.objects.hints import HINT_CHANNELS, VIEW, hinted_map
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from rgbd_segmentation.core.camera import Shape
+from rgbd_segmentation.core.holes import fill_nearest
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.frame.camera import Shape
-from rgbd_segmentation.frame.holes import fill_nearest
+from rgbd_segmentation.io.folders import read_folder
 
 from . import variation
 from .variation import Example, Rng

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.model_files import read_model, save_model
+from rgbd_segmentation.models.files import read_model, save_model
 from rgbd_segmentation.networks.unet import Weights
 
 from .borders import train_borders

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rgbd_segmentation.evaluation.sample import Sample
-from rgbd_segmentation.evaluation.sensor import noisy_depth
-from rgbd_segmentation.frame.camera import Camera, Shape
-from rgbd_segmentation.frame.frame import Frame
+from rgbd_segmentation.core.camera import Camera, Shape
+from rgbd_segmentation.core.frame import Frame
+from rgbd_segmentation.core.sample import Sample
+from rgbd_segmentation.synthetic.sensor import noisy_depth
 
 Rng = np.random.Generator
 

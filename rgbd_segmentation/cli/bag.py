@@ -12,17 +12,17 @@ import yaml
 from tqdm import tqdm
 
 from .. import __version__
-from ..bags.pictures import PICTURES, Video, write_pictures
-from ..bags.processing import BagJob
-from ..bags.recording import Recording
-from ..bags.topics import CameraTopics, find_topics
-from ..bags.writer import BagWriter
+from ..core.process import stop_on_signals
 from ..errors import SettingError
+from ..io.pictures import PICTURES, Video, write_pictures
+from ..io.recording import Recording
+from ..io.staging import staged
+from ..io.topics import CameraTopics, find_topics
+from ..io.writer import BagWriter
+from ..jobs.bag import BagJob
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Answer
-from ..process import stop_on_signals
 from ..settings import Settings
-from ..staging import staged
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
 from .options import choose, load_kernels, named_topics, settings_of
 

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bags.pairs import PairReader
-from ..bags.recording import Recording
-from ..bags.topics import CameraTopics, find_topics
-from ..bags.writer import BagWriter
+from ..core.sample import Sample
 from ..errors import Error
-from ..evaluation.sample import Sample
 from ..evaluation.scenes import demo_room
+from ..io.pairs import PairReader
+from ..io.recording import Recording
+from ..io.staging import staged
+from ..io.topics import CameraTopics, find_topics
+from ..io.writer import BagWriter
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Stream
 from ..messages.wire import TYPES
 from ..ros.runtime import ros_node
 from ..settings import Settings
-from ..staging import staged
 from .demo_report import PICTURES, DemoReport
 from .main import DONE
 from .options import named_topics, settings_of

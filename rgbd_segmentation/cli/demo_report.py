@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from ..evaluation.sample import Sample
+from ..core.sample import Sample
 from ..evaluation.scores import mask_scores, scene_scores
-from ..frame.encodings import decode_color, decode_depth
-from ..frame.files import write_png
+from ..io.pictures import write_png
+from ..messages.encodings import decode_color, decode_depth
 from ..messages.wire import stamp_of
 
 PICTURES = ("overlay.gif", "overlay.png", "labels.png", "mask.png")

@@ -12,14 +12,14 @@ import numpy as np
 from tqdm import tqdm
 
 from ..api import extract_object, segment
+from ..core.sample import Sample
+from ..draw.sheet import sheet_row
 from ..errors import FrameError
-from ..evaluation.folders import find_frames
-from ..evaluation.sample import Sample
 from ..evaluation.scores import mask_scores, mean_scores, scene_scores
-from ..evaluation.sheet import sheet_row
-from ..frame.files import write_png
+from ..io.folders import find_frames
+from ..io.pictures import write_png
+from ..io.staging import staged
 from ..settings import Settings
-from ..staging import staged
 from .main import DONE
 from .options import camera_of, load_kernels, settings_of
 

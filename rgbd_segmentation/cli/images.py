@@ -6,14 +6,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..bags.pictures import PICTURES, write_pictures
+from ..core.parallel import in_background
+from ..core.process import stop_on_signals
 from ..errors import FrameError
-from ..evaluation.folders import FrameFiles, find_frames, name_of
-from ..parallel import in_background
+from ..io.folders import FrameFiles, find_frames, name_of
+from ..io.pictures import PICTURES, write_pictures
+from ..io.staging import staged
 from ..pipeline import Pipeline
-from ..preparation import NO_DEPTH
-from ..process import stop_on_signals
-from ..staging import staged
+from ..preprocess.preparation import NO_DEPTH
 from .main import DAMAGED_INPUT, DONE, INTERRUPTED
 from .options import camera_of, choose, load_kernels, settings_of
 

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from ..core.process import tune_process
 from ..errors import Error, NoDepthWarning
-from ..process import tune_process
 from .parser import parse
 
 DONE, FAILED, DAMAGED_INPUT, INTERRUPTED = 0, 1, 3, 130

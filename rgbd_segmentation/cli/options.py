@@ -4,12 +4,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..evaluation.folders import find_camera
-from ..frame.camera import Camera
+from ..checks import check_files
+from ..core.camera import Camera
+from ..io.folders import find_camera
+from ..io.resources import camera_preset, read_parameters
 from ..messages.warm_up import COMPILING, warm_up
 from ..pipeline import Pipeline
-from ..preparation import check_files
-from ..resources import camera_preset, read_parameters
 from ..settings import RULES, Settings
 
 

@@ -3,8 +3,8 @@
 import sys
 from argparse import Namespace
 
-from ..bags.recording import Recording
-from ..process import stop_on_signals
+from ..core.process import stop_on_signals
+from ..io.recording import Recording
 from ..ros.runtime import ros_node
 from .main import DAMAGED_INPUT, DONE
 

@@ -7,17 +7,17 @@ from functools import partial
 
 from tqdm import tqdm
 
-from ..bags.pairs import Pair, PairReader
-from ..bags.recording import Recording, is_bag
-from ..bags.topics import CameraTopics, find_topics
+from ..core.frame import Frame
 from ..errors import FrameError
-from ..evaluation.folders import FrameFiles, find_frames
-from ..frame.frame import Frame
+from ..io.folders import FrameFiles, find_frames
+from ..io.pairs import Pair, PairReader
+from ..io.recording import Recording, is_bag
+from ..io.staging import staged
+from ..io.topics import CameraTopics, find_topics
 from ..messages.intake import Intake, SetupError
-from ..model_files import save_model
-from ..objects.depth_training import train_depth_model
+from ..models.files import save_model
+from ..preprocess.depth_training import train_depth_model
 from ..settings import Settings
-from ..staging import staged
 from .main import DONE
 from .options import named_topics, settings_of
 

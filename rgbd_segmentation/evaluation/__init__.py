@@ -1,1 +1,1 @@
-"""Scores, labelled folders, and rendered scenes with known truth."""
+"""Scores, and scenes with known truth."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..frame.camera import Camera, Shape
-from ..frame.depth import to_millimetres
+from ..core.camera import Camera, Shape
+from ..core.depth import to_millimetres
+from ..core.sample import Sample
 from ..geometry.boxes import OrientedBox
-from .props import Props, plain, turn
-from .raycast import TEXTURE_SIDE, Body, Solid, View, cast
-from .sample import Sample
-from .sensor import noisy_color, noisy_depth
+from ..synthetic.props import Props, plain, turn
+from ..synthetic.raycast import TEXTURE_SIDE, Body, Solid, View, cast
+from ..synthetic.sensor import noisy_color, noisy_depth
 
 FLOOR, BACK_WALL, SIDE_WALL, TABLE, POSTER, OBJECT = 1, 2, 3, 4, 5, 10
 _UP = np.array([0.0, 0.0, 1.0])

@@ -6,7 +6,7 @@ from itertools import permutations, product
 import cv2
 import numpy as np
 
-from ..frame.frame import HALF_VGA, Frame, resize_nearest
+from ..core.frame import HALF_VGA, Frame, resize_nearest
 
 _LEAST_POINTS, _MOST_POINTS, _MOST_NORMALS = 12, 2000, 300
 _GAP = 0.03  # of the distance: a wider gap in depth separates a region from stray pixels

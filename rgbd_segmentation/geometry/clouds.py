@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import kernel
-from ..frame.frame import Frame
+from ..core.compiled import kernel
+from ..core.frame import Frame
 
 # As in PCL, `rgb` is 0xRRGGBB in the bits of a float.
 POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("label", "<u4")])

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..core.camera import Camera, Shape, same_proportions
+from ..core.depth import to_metres
 from ..errors import FrameError
-from ..frame.camera import Camera, Shape, same_proportions
-from ..frame.depth import to_metres
-from ..frame.encodings import decode_color, decode_depth, encoding_of
-from ..frame.pairing import COLOR, DEPTH
-from ..frame.registration import register_depth
+from ..preprocess.registration import register_depth
 from ..settings import Settings
+from .encodings import decode_color, decode_depth, encoding_of
+from .pairing import COLOR, DEPTH
 from .wire import stamp_of
 
 _HOW_TO_REGISTER = (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..frame.depth import to_millimetres
+from ..core.depth import to_millimetres
+from ..draw.overlay import PALETTE
 from ..geometry.boxes import OrientedBox
-from ..overlay import PALETTE
 from ..result import Result
 from .intake import Input
 from .wire import IMAGE, Fields, header, image_fields

@@ -11,11 +11,11 @@ from dataclasses import asdict
 import numpy as np
 from numba.core import event
 
-from ..frame.camera import Camera
-from ..frame.registration import register_depth
-from ..frame.rvl import decode_rvl
+from ..core.camera import Camera
 from ..pipeline import PARTS, Pipeline
+from ..preprocess.registration import register_depth
 from ..settings import Settings
+from .rvl import decode_rvl
 
 COMPILING = "compiling kernels, which takes up to 40 s; later starts will find them cached"
 _SHAPE = (480, 640)

@@ -6,8 +6,8 @@ convolution treat the whole map as one long row.
 
 import numpy as np
 
-from ..compiled import kernel
-from ..parallel import both
+from ..core.compiled import kernel
+from ..core.parallel import both
 from .products import BAND, NO_FLOOR, convolve_bands, spread_filters, strided_product
 from .tiles import ROWS
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import Scalar, kernel
+from ..core.compiled import Scalar, kernel
 from .tiles import COLUMNS, ROWS, add_outer, start, store
 
 NO_FLOOR = -np.inf

@@ -5,8 +5,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..compiled import Scalar, kernel
-from ..frame.frame import Frame
+from ..core.compiled import Scalar, kernel
+from ..core.frame import Frame
 from . import layers
 
 Weights = dict[str, np.ndarray]

@@ -4,7 +4,7 @@ import cv2
 import maxflow
 import numpy as np
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 
 _INTENSITY_SPREAD = 10.0  # sigma of Eq. 2
 _CONSTANT_SHARE = 0.1  # the smoothness prior, relative to Eq. 2's largest value

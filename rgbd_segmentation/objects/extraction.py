@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..frame.frame import VGA, Frame
-from ..frame.upsampling import upsample_labels
+from ..core.frame import VGA, Frame
+from ..core.upsampling import upsample_labels
 from ..settings import Settings
 from . import learned, paper
 from .focus import SaliencyFilter

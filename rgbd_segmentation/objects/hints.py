@@ -6,9 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..core.camera import Shape, size_text
+from ..core.frame import Box, Frame, resize_smooth, window
 from ..errors import SettingError
-from ..frame.camera import Shape, size_text
-from ..frame.frame import Box, Frame, resize_smooth, window
 from ..networks.unet import FRAME_CHANNELS, frame_map
 
 VIEW = (128, 128)

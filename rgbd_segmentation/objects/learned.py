@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..frame.frame import QUARTER_VGA, Frame, resize_nearest, resize_smooth, window
-from ..model_files import load_model
+from ..core.frame import QUARTER_VGA, Frame, resize_nearest, resize_smooth, window
+from ..models.files import load_model
 from ..networks.unet import sigmoid
 from ..settings import Settings
 from .cut import minimum_cut

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..frame.frame import Frame
+from ..core.frame import Frame
 from .mixtures import Mixture
 
 _SAMPLES = 600

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.camera import Shape, same_proportions, size_text
+from ..core.frame import Frame, resize_nearest
+from ..core.images import read_array
 from ..errors import SettingError
-from ..frame.camera import Shape, same_proportions, size_text
-from ..frame.files import read_array
-from ..frame.frame import Frame, resize_nearest
 from ..settings import Settings
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 
 
 @dataclass

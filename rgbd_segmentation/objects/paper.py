@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..frame.frame import QUARTER_VGA, Frame, resize_nearest, resize_smooth
+from ..core.frame import QUARTER_VGA, Frame, resize_nearest, resize_smooth
 from ..settings import Settings
 from .cut import band, minimum_cut
 from .focus import SaliencyFilter, focusing_density

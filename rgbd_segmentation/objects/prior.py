@@ -6,9 +6,9 @@ from math import ceil
 import cv2
 import numpy as np
 
-from ..frame.frame import Box, Frame, resize_nearest, window
+from ..core.frame import Box, Frame, resize_nearest, window
+from ..core.parallel import both
 from ..networks.unet import Weights, pixel_logits, run_unet, sigmoid
-from ..parallel import both
 from .hints import VIEW, Hint, bounds, close_view, hinted_map, hinted_pixels, view_around
 
 CERTAIN = 12.0  # the log odds of a pixel that is settled

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..frame.frame import resize_smooth
+from ..core.frame import resize_smooth
 
 # Pyramid levels, counted from a 160x120 image. The map has the size of the coarsest centre.
 _CENTRES, _SURROUND_STEPS = (0, 1, 2), (3, 4)

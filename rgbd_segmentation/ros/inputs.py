@@ -7,9 +7,9 @@ from typing import Any
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ..frame.pairing import COLOR, DEPTH
+from ..io.resources import IMAGE_TOPICS, INFO_TOPICS, config_file
 from ..messages.intake import Intake
-from ..resources import IMAGE_TOPICS, INFO_TOPICS, config_file
+from ..messages.pairing import COLOR, DEPTH
 from ..settings import Settings
 from .subscriptions import AdaptiveSubscription
 from .synchronizer import Synchronizer

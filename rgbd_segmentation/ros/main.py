@@ -4,8 +4,8 @@ import os
 import sys
 import warnings
 
+from ..core.process import stop_on_signals, tune_process
 from ..errors import Error, NoDepthWarning
-from ..process import stop_on_signals, tune_process
 from .runtime import start_ros
 
 

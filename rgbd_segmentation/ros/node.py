@@ -13,11 +13,11 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from ..errors import Error
+from ..io.resources import IMAGE_TOPICS
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Stream
 from ..messages.warm_up import COMPILING, warm_up
-from ..preparation import NO_DEPTH
-from ..resources import IMAGE_TOPICS
+from ..preprocess.preparation import NO_DEPTH
 from ..settings import Settings
 from .choices import Choices
 from .health import Health

@@ -7,8 +7,8 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from ..checks import check_files
 from ..errors import SettingError
-from ..preparation import check_files
 from ..settings import DEFAULTS, RULES, Settings, allowed, checked
 
 

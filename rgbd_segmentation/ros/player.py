@@ -9,10 +9,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 
-from ..bags.recording import Recording
+from ..core.process import Stop
 from ..errors import BagError
+from ..io.recording import Recording
 from ..messages.wire import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TYPES
-from ..process import Stop
 from .runtime import message_class
 
 _SETTLING = 0.5  # seconds for a subscriber to learn of a match that this side already knows

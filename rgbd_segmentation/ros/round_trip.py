@@ -11,13 +11,13 @@ from typing import Any
 import rclpy
 from rclpy.node import Node
 
-from ..bags.recording import Recording
-from ..bags.topics import CameraTopics
+from ..core.process import Stop
 from ..errors import Error
+from ..io.recording import Recording
+from ..io.resources import IMAGE_TOPICS, INFO_TOPICS
+from ..io.topics import CameraTopics
 from ..messages.outputs import OUTPUTS
 from ..messages.wire import IMAGE
-from ..process import Stop
-from ..resources import IMAGE_TOPICS, INFO_TOPICS
 from ..settings import DEFAULTS, Settings
 from .player import Player
 from .runtime import message_class, node_command

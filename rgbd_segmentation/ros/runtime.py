@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import Error
-from ..resources import config_file
+from ..io.resources import config_file
 
 _ROOM_FOR_SEGMENTS = 512 << 20
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import SettingError
-from ..frame.pairing import COLOR, DEPTH, Pairer
+from ..messages.pairing import COLOR, DEPTH, Pairer
 from ..messages.wire import stamp_of
 from ..settings import Settings
 

@@ -8,7 +8,7 @@ import scipy.linalg
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ..frame.frame import Frame
+from ..core.frame import Frame
 
 CLUSTERS = 50
 _POSITION_WEIGHT, _NORMAL_WEIGHT = 1.5, 0.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 from . import graph as g
 from .graph import distance
 

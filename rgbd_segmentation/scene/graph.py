@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
-from ..frame.frame import Frame
+from ..core.compiled import kernel
+from ..core.frame import Frame
 from ..networks.unet import CUES, OUTPUTS, pixel_logits, sigmoid
 from .regions import contour_pairs, pooled_contours
 

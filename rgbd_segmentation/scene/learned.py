@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..frame.frame import HALF_VGA, Frame, resize_nearest
-from ..model_files import load_model
+from ..core.frame import HALF_VGA, Frame, resize_nearest
+from ..models.files import load_model
 from ..networks.unet import Weights, frame_map, pixel_logits, run_unet
 from ..settings import Settings
 from .graph import Graph

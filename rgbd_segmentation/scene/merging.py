@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 from ..networks.layers import dense
 from ..networks.unet import Weights
 from .evidence import BEND, TILT, evidence

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import find_objects
 from threadpoolctl import ThreadpoolController
 
-from ..frame.frame import QUARTER_VGA, Frame
-from ..frame.holes import fill_nearest
+from ..core.frame import QUARTER_VGA, Frame
+from ..core.holes import fill_nearest
 from ..settings import Settings
 from .cuts import lab_units, normalized_cuts, smooth_normals
 from .regions import Partition, connected_parts, contour_pairs, pooled_contours

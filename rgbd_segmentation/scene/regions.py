@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
-from ..frame.frame import Frame
-from ..frame.upsampling import upsample_labels
+from ..core.compiled import kernel
+from ..core.frame import Frame
+from ..core.upsampling import upsample_labels
 
 
 @dataclass

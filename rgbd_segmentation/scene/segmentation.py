@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..frame.frame import Frame
+from ..core.frame import Frame
 from ..settings import Settings
 from . import learned
 from .regions import Partition

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg.lapack import dpbsv
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 
 _MOST_CONTROL_POINTS, _LEAST_CONTROL_POINTS = 20, 3
 _DAMPING = 1e-7  # holds the control points that no pixel of the region supports

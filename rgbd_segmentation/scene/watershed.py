@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..compiled import kernel
+from ..core.compiled import kernel
 from .regions import join, numbered_trees
 
 _FLAT = np.float32(-3.0)  # below this logit there is no border, and basins would only follow noise

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.frame import QUARTER_VGA, Frame
 from ..errors import SettingError
-from ..frame.frame import QUARTER_VGA, Frame
 from ..objects.extraction import extract
 from ..objects.focus import SaliencyFilter
 from ..objects.hints import Hint, checked_hint

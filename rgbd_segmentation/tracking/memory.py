@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..frame.frame import Frame, resize_smooth
+from ..core.frame import Frame, resize_smooth
 from .motion import STILL, Motion
 
 _BINS = 8

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..frame.frame import QUARTER_VGA, Frame, resize_smooth
+from ..core.frame import QUARTER_VGA, Frame, resize_smooth
 
 STILL = np.eye(3)
 _FLOW_SHAPE = (120, 160)

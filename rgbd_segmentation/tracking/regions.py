@@ -4,7 +4,7 @@ from itertools import count
 
 import numpy as np
 
-from ..frame.frame import Frame
+from ..core.frame import Frame
 from ..scene.regions import Partition, overlaps
 from ..scene.segmentation import partition
 from ..settings import Settings

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.bags.recording import Recording
-from rgbd_segmentation.frame.encodings import decode_depth
+from rgbd_segmentation.io.recording import Recording
+from rgbd_segmentation.messages.encodings import decode_depth
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.messages.wire import stamp_of
 from support import bags

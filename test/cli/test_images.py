@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.frame.files import read_array
+from rgbd_segmentation.core.images import read_array
 from support import bags
 from support import messages as m
 from support.commands import fails, run, succeeds

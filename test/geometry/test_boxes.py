@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.evaluation.props import turn
+from rgbd_segmentation.synthetic.props import turn
 from support.frames import arrays, room
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation import FrameError, Settings
-from rgbd_segmentation.frame.pairing import COLOR, DEPTH
 from rgbd_segmentation.messages.outputs import OUTPUTS
+from rgbd_segmentation.messages.pairing import COLOR, DEPTH
 from rgbd_segmentation.messages.stream import Stream
 from rgbd_segmentation.messages.wire import TYPES, stamp_of
 from support import messages as m

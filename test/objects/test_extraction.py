@@ -3,8 +3,8 @@ import pytest
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.evaluation.folders import read_folder
-from rgbd_segmentation.frame.files import write_png
+from rgbd_segmentation.io.folders import read_folder
+from rgbd_segmentation.io.pictures import write_png
 from rgbd_segmentation.objects.hints import bounds
 from support.frames import arrays, f_score, room, wall
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation.scenes import mimic_scene
-from rgbd_segmentation.frame.frame import Frame
-from rgbd_segmentation.model_files import FORMAT_VERSION, load_model, save_model
-from rgbd_segmentation.objects.depth_training import train_depth_model
+from rgbd_segmentation.models.files import FORMAT_VERSION, load_model, save_model
+from rgbd_segmentation.preprocess.depth_training import train_depth_model
 from support.frames import arrays, f_score, room
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.evaluation.raycast import cast
+from rgbd_segmentation.core.depth import to_millimetres
 from rgbd_segmentation.evaluation.scenes import OBJECT, demo_room
-from rgbd_segmentation.frame.depth import to_millimetres
-from rgbd_segmentation.resources import camera_preset
+from rgbd_segmentation.io.resources import camera_preset
+from rgbd_segmentation.synthetic.raycast import cast
 from support import messages as m
 from support.frames import SMALL, arrays, f_score, room
 from support.rig import TOPICS, drafts, qos

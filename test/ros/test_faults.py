@@ -17,7 +17,7 @@ from support.rig import TOPICS, drafts, qos
 BEST_EFFORT = qos.qos_profile_sensor_data
 SLEEPER = """
 import sys, rclpy, sensor_msgs.msg
-from rgbd_segmentation.process import stop_on_signals
+from rgbd_segmentation.core.process import stop_on_signals
 from rgbd_segmentation.ros.runtime import ros_node
 stop = stop_on_signals()  # rclpy.spin can miss a signal, and then waits for ever
 with ros_node("sleeper") as node:

@@ -5,8 +5,8 @@ from scipy.ndimage import label
 from scipy.spatial.distance import cdist
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation.scores import scene_scores
-from rgbd_segmentation.frame.frame import Frame
 from rgbd_segmentation.scene import cuts, paper, splines
 from rgbd_segmentation.scene.regions import connected_parts
 from support.frames import arrays, room, wall

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.bags.writer import info_fields
+from rgbd_segmentation.io.writer import info_fields
 from rgbd_segmentation.messages import wire
 
 FRAME = "camera_rgb_optical_frame"

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from rgbd_segmentation.io.resources import IMAGE_TOPICS, INFO_TOPICS
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.messages.wire import stamp_of
-from rgbd_segmentation.resources import IMAGE_TOPICS, INFO_TOPICS
 from rgbd_segmentation.ros.runtime import message_class, node_command
 
 from . import messages as m

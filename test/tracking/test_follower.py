@@ -4,7 +4,7 @@ import pytest
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.evaluation.folders import read_folder
+from rgbd_segmentation.io.folders import read_folder
 from rgbd_segmentation.objects.hints import bounds
 from support.frames import SMALL, arrays, f_score, room, wall
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.frame.frame import Frame
 from rgbd_segmentation.tracking.motion import MotionMeter
 from rgbd_segmentation.tracking.regions import LAST_ID, RegionTracker
 from support.frames import SMALL, arrays, main_label, room, wall

@@ -1,1 +1,0 @@
-"""Reading, processing and writing recordings, without ROS."""

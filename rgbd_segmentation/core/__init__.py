@@ -1,0 +1,1 @@
+"""Cameras, frames and the helpers that every stage shares."""

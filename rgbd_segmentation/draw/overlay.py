@@ -1,0 +1,46 @@
+"""Regions and the object's outline, drawn over the colour image."""
+
+import cv2
+import numpy as np
+
+from ..core.compiled import kernel
+from ..objects.cut import band
+
+
+def _palette() -> np.ndarray:
+    """Golden-ratio steps keep the colours of close ids far apart."""
+    ids = np.arange(65536)
+    hsv = np.stack([ids * 0.6180339887 % 1 * 180, 150 + ids % 3 * 50, 255 - ids % 2 * 50], axis=1)
+    return cv2.cvtColor(hsv.astype(np.uint8)[None], cv2.COLOR_HSV2RGB)[0]
+
+
+PALETTE = _palette()  # (65536, 3): the RGB colour of each region id
+
+
+def draw_overlay(
+    color: np.ndarray, labels: np.ndarray | None, mask: np.ndarray | None
+) -> np.ndarray:
+    """RGB. Each region is tinted by its id. The object keeps its colours, and is outlined."""
+    kept = np.zeros(color.shape[:2], bool) if mask is None else np.ascontiguousarray(mask)
+    picture = color.copy() if labels is None else _tinted(color, labels, kept, PALETTE)
+    if mask is not None:
+        width = max(round(max(mask.shape) / 640), 1)
+        for radius, shade in ((2 * width, 0), (width, 255)):
+            picture.reshape(-1, 3)[np.flatnonzero(band(mask, radius))] = shade
+    return picture
+
+
+@kernel
+def _tinted(
+    color: np.ndarray, labels: np.ndarray, kept: np.ndarray, palette: np.ndarray
+) -> np.ndarray:
+    picture = color.copy()
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label:
+                edge = label != labels[max(y - 1, 0), x] or label != labels[y, max(x - 1, 0)]
+                for channel in range(3 if edge or not kept[y, x] else 0):
+                    mixed = 5 * color[y, x, channel] + 4 * palette[label, channel]
+                    picture[y, x, channel] = mixed // 27 if edge else mixed // 9
+    return picture

@@ -1,1 +1,0 @@
-"""From what a camera sends to a frame that the methods can use."""

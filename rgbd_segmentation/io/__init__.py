@@ -1,0 +1,1 @@
+"""Bags, folders and parameter files, read and written without ROS."""

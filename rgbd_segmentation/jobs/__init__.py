@@ -1,0 +1,1 @@
+"""Whole tasks, as functions that return a report."""

@@ -1,0 +1,1 @@
+"""The shipped models, and how model files are read and run."""

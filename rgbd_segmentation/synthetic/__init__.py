@@ -1,0 +1,1 @@
+"""A small renderer and sensor model, for scenes with known truth."""
