@@ -22,6 +22,9 @@
     # An image whose non-black pixels are never the object.
     #ignore_mask: ""
 
+    # Metres for each unit of depth. 0 is what the data states, or else the standard
+    #depth_scale: 0.0
+
     # Use no depth input, and estimate depth from colour.
     #estimate_depth: false
 

@@ -47,6 +47,11 @@ class Settings:
         0.0, "Metres; nothing farther is the object. 0 is no limit", limits=(0, 1000)
     )
     ignore_mask: str = _setting("", "An image whose non-black pixels are never the object")
+    depth_scale: float = _setting(
+        0.0,
+        "Metres for each unit of depth. 0 is what the data states, or else the standard",
+        limits=(0, 1),
+    )
     estimate_depth: bool = _setting(
         False, "Use no depth input, and estimate depth from colour", live=False
     )

@@ -49,7 +49,7 @@ def test_the_shipped_parameter_file_shows_every_default_and_sets_none(tmp_path):
 
 
 def test_the_reference_page_matches_the_declarations():
-    page = (Path(__file__).parents[1] / "docs" / "node.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "settings.md").read_text("utf-8")
     for name, rule in RULES.items():
         default = str(DEFAULTS[name]).lower().replace("(", "[").replace(")", "]") or '""'
         marked = f"`{name}`" + " †" * (not rule.live)
