@@ -96,10 +96,14 @@
     # Frame id for colour images that have none.
     #optical_frame: camera_rgb_optical_frame
 
-    # How colour arrives. One of raw, compressed.
+    # Which way the axes of the images' frame point: z forward (`optical`) or x forward (`link`).
+    # One of auto, optical, link.
+    #frame_axes: auto
+
+    # How colour arrives. One of raw, compressed, zstd.
     #image_transport: raw
 
-    # How depth arrives. One of raw, compressed, compressedDepth.
+    # How depth arrives. One of raw, compressed, compressedDepth, zstd.
     #depth_image_transport: raw
 
     # Of the input subscriptions. `auto` follows what the publishers offer. One of auto, reliable,

@@ -113,15 +113,21 @@ class Settings:
     optical_frame: str = _setting(
         "camera_rgb_optical_frame", "Frame id for colour images that have none", STREAM
     )
+    frame_axes: str = _setting(
+        "auto",
+        "Which way the axes of the images' frame point: z forward (`optical`) or x forward (`link`)",
+        STREAM,
+        choices=("auto", "optical", "link"),
+    )
 
     image_transport: str = _setting(
-        "raw", "How colour arrives", NODE, choices=("raw", "compressed"), live=False
+        "raw", "How colour arrives", NODE, choices=("raw", "compressed", "zstd"), live=False
     )
     depth_image_transport: str = _setting(
         "raw",
         "How depth arrives",
         NODE,
-        choices=("raw", "compressed", "compressedDepth"),
+        choices=("raw", "compressed", "compressedDepth", "zstd"),
         live=False,
     )
     reliability: str = _setting(
