@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import numbers
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,6 +16,7 @@ from .camera import Camera, Shape, same_proportions, size_text
 from .depth import to_metres
 from .holes import fill_nearest
 from .normals import surface_normals
+from .transforms import checked_pose
 
 VGA = 640 * 480
 HALF_VGA = 320 * 240
@@ -28,19 +31,38 @@ Box = tuple[int, int, int, int]  # x, y, width, height
 class Frame:
     """`color` (H, W, 3) RGB uint8 and `depth` (H, W) float32 metres with 0 for missing.
 
-    `estimated` depth was guessed from the colour image. Everything else is computed once, when a
-    stage first asks for it.
+    `estimated` depth was guessed from the colour image. `stamp` is in seconds, and `pose` (4x4)
+    leads from the optical frame to a fixed one. Everything else is computed once, when a stage
+    first asks for it.
     """
 
     def __init__(
-        self, color: np.ndarray, depth: np.ndarray, camera: Camera, estimated: bool = False
+        self,
+        color: np.ndarray,
+        depth: np.ndarray,
+        camera: Camera,
+        estimated: bool = False,
+        stamp: float | None = None,
+        pose: np.ndarray | None = None,
     ) -> None:
         self.color, self.depth, self.camera, self.estimated = color, depth, camera, estimated
+        self.stamp, self.pose = stamp, pose
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
 
+    def __reduce__(self) -> tuple[type[Frame], tuple[Any, ...]]:
+        """What was derived is left out, as it is several times the images' size."""
+        return Frame, (self.color, self.depth, self.camera, self.estimated, self.stamp, self.pose)
+
     @classmethod
-    def of(cls, color: np.ndarray, depth: np.ndarray | None, camera: Camera | None) -> Frame:
+    def of(
+        cls,
+        color: np.ndarray,
+        depth: np.ndarray | None,
+        camera: Camera | None,
+        stamp: float | None = None,
+        pose: np.ndarray | None = None,
+    ) -> Frame:
         """Check a user's arrays. With `depth=None`, every depth is missing."""
         color = checked_color(color)
         shape = (color.shape[0], color.shape[1])
@@ -53,7 +75,11 @@ class Frame:
         if camera is not None and not isinstance(camera, Camera):
             raise FrameError(f"camera must be a Camera, not {type(camera).__name__}")
         camera = camera.fitted(shape) if camera else Camera.nominal(shape)
-        return cls(color, resize_nearest(metres, shape), camera)
+        if stamp is not None and not (isinstance(stamp, numbers.Real) and math.isfinite(stamp)):
+            raise FrameError(f"stamp must be a number of seconds, or None, not {stamp!r}")
+        stamp = None if stamp is None else float(stamp)
+        pose = None if pose is None else checked_pose(pose)
+        return cls(color, resize_nearest(metres, shape), camera, False, stamp, pose)
 
     @cached_property
     def valid(self) -> np.ndarray:
@@ -112,22 +138,27 @@ class Frame:
             camera = self.camera.moved(0, 0, shape[1] / self.shape[1], shape[0] / self.shape[0])
             # Depth is sampled, not averaged: a mean across an outline is a point in mid-air.
             depth = resize_nearest(self.depth, shape)
-            self._sizes[shape] = Frame(
-                resize_smooth(self.color, shape), depth, camera, self.estimated
-            )
+            self._sizes[shape] = self._with(resize_smooth(self.color, shape), depth, camera)
         return self._sizes[shape]
 
     def cropped(self, box: Box) -> Frame:
         color, depth = (image[window(box)].copy() for image in (self.color, self.depth))
-        return Frame(color, depth, self.camera.moved(box[0], box[1], 1, 1), self.estimated)
+        return self._with(color, depth, self.camera.moved(box[0], box[1], 1, 1))
 
     def mirrored(self) -> Frame:
+        """It has no pose, as no rigid transform mirrors."""
         camera = replace(self.camera, cx=self.shape[1] - 1 - self.camera.cx)
-        return Frame(cv2.flip(self.color, 1), cv2.flip(self.depth, 1), camera, self.estimated)
+        return Frame(
+            cv2.flip(self.color, 1), cv2.flip(self.depth, 1), camera, self.estimated, self.stamp
+        )
 
     def at_depth(self, metres: float) -> Frame:
         """The colour image alone: flat at one distance, or with no return for 0."""
-        return Frame(self.color, np.full(self.shape, metres, np.float32), self.camera)
+        depth = np.full(self.shape, metres, np.float32)
+        return Frame(self.color, depth, self.camera, False, self.stamp, self.pose)
+
+    def _with(self, color: np.ndarray, depth: np.ndarray, camera: Camera) -> Frame:
+        return Frame(color, depth, camera, self.estimated, self.stamp, self.pose)
 
 
 def checked_color(color: np.ndarray) -> np.ndarray:

@@ -17,13 +17,18 @@ NO_DEPTH = (
 
 
 def prepare(
-    color: np.ndarray, depth: np.ndarray | None, camera: Camera | None, settings: Settings
+    color: np.ndarray,
+    depth: np.ndarray | None,
+    camera: Camera | None,
+    settings: Settings,
+    stamp: float | None = None,
+    pose: np.ndarray | None = None,
 ) -> Frame:
     """Checks the arrays, estimates depth if there is none, and warns if it is all holes."""
-    frame = Frame.of(color, None if settings.estimate_depth else depth, camera)
+    frame = Frame.of(color, None if settings.estimate_depth else depth, camera, stamp, pose)
     if depth is None or settings.estimate_depth:
         metres = estimate_depth(frame.color, settings.depth_model)
-        return Frame(frame.color, metres, frame.camera, estimated=True)
+        return Frame(frame.color, metres, frame.camera, True, frame.stamp, frame.pose)
     if not frame.valid.any():
         warnings.warn(NO_DEPTH, NoDepthWarning, stacklevel=3)
     return frame

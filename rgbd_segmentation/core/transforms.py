@@ -1,0 +1,30 @@
+"""Rigid transforms, as 4x4 matrices."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import FrameError
+
+_TOLERANCE = 0.02  # poses that were printed with two or three decimals are still poses
+
+
+def checked_pose(pose: Any) -> np.ndarray:
+    """A float64 copy of a rigid transform, with its rotation made exact."""
+    try:
+        matrix = np.array(pose, float)
+    except (TypeError, ValueError) as cause:
+        raise FrameError(f"pose must be a 4x4 matrix, not {type(pose).__name__}") from cause
+    if matrix.shape != (4, 4):
+        raise FrameError(f"pose must be a 4x4 matrix, not of shape {matrix.shape}")
+    if not np.isfinite(matrix).all():
+        raise FrameError("pose must be finite: pass None for a frame whose pose is not known")
+    if abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-6:
+        raise FrameError(f"pose must end in the row 0 0 0 1, not {matrix[3]}: is it transposed?")
+    left, scales, right = np.linalg.svd(matrix[:3, :3])
+    if abs(scales - 1).max() > _TOLERANCE or np.linalg.det(matrix[:3, :3]) < 0:
+        raise FrameError(
+            "pose must be a rigid transform, but its upper left 3x3 scales, shears or mirrors"
+        )
+    matrix[:3, :3] = left @ right
+    return matrix
