@@ -1,17 +1,25 @@
 """Finds a camera's topics in a recording."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import BagError
-from ..messages.encodings import DEPTH_ENCODINGS, encoding_of, is_compressed
+from ..messages.encodings import COLOR_ENCODINGS, DEPTH_ENCODINGS, encoding_of, is_compressed
 from ..messages.wire import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE
 from ..settings import Settings
 from .recording import Recording
 
 _OPTIONS = {"colour": "--color-topic", "depth": "--depth-topic", "camera_info": "--info-topic"}
+_TRANSPORTS = ("compressed", "compressedDepth", "zstd")  # the later, the less it loses
+# Images that are encoded as depth or colour is, and told apart only by a word of their topic.
+_OTHER_KINDS = re.compile(
+    r"conf(idence)?(map)?|disp(arity)?|ir|nir|infra(red)?|amplitude|intensity|reflectivity|thermal"
+    r"|noise|uncertainty|variance|masks?|labels?|segmentation|semantic|instances?|panoptic"
+    r"|colou?ri[sz]ed|colou?rmap"
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,21 @@ def find_topics(recording: Recording, given: CameraTopics, settings: Settings) -
     return CameraTopics(color, depth, info, finder.depth_info(color, depth, info))
 
 
+def stated_settings(recording: Recording, topics: CameraTopics, settings: Settings) -> Settings:
+    """`settings`, with the depth scale that a RealSense SDK bag states, unless one is set."""
+    if settings.depth_scale or not topics.depth:
+        return settings
+    sensor = "/".join(topics.depth.split("/")[:3])
+    for option in ("Depth Units", "Depth_Units"):  # as older and newer SDKs spell it
+        name = f"{sensor}/option/{option}/value"
+        if name in recording.topics and (message := recording.first(name)) is not None:
+            scale = float(f"{float(message.data):.6g}")  # all the digits that a float32 has
+            if not 0 < scale <= 1:
+                raise BagError(f"{name} states {scale} m for a unit of depth: pass --depth-scale")
+            return settings.changed(depth_scale=scale)
+    return settings
+
+
 class _Finder:
     """Chooses among topics by their first messages. Earlier preferences outrank later ones."""
 
@@ -40,9 +63,10 @@ class _Finder:
         self._recording, self._given, self._settings = recording, given, settings
         self._images = _first_messages(recording, IMAGE, COMPRESSED_IMAGE)
         self._infos = _first_messages(recording, CAMERA_INFO)
-        self._depths = [name for name, image in self._images.items() if _is_depth(name, image)]
+        self._like_depth = [name for name, image in self._images.items() if _is_depth(name, image)]
+        self._depths = [name for name in self._like_depth if _named_kind(name) != "other"]
         messages = self._images | self._infos
-        self._frame_ids = {name: message.header.frame_id for name, message in messages.items()}
+        self._frame_ids = {name: m.header.frame_id.lstrip("/") for name, m in messages.items()}
 
     def color(self) -> str:
         depth = self._given.depth
@@ -50,48 +74,67 @@ class _Finder:
         return self._one(
             "colour",
             self._given.color,
-            [name for name in self._images if name not in self._depths],
-            self._is_raw,
+            [name for name in self._images if name not in self._like_depth],
+            self._is_best_copy,
             lambda name: not encoding_of(self._images[name]).startswith(("mono", "8UC1")),
+            lambda name: _named_kind(name) != "other",
             lambda name: any(self._same_frame(name, other) for other in depths),
             lambda name: _kinship(name, depth),
         )
 
     def depth(self, color: str) -> str:
+        def is_mono16(name: str) -> bool:
+            return encoding_of(self._images[name]) == "mono16"
+
+        def is_named(name: str) -> bool:
+            return _named_kind(name) == "depth"
+
+        # A nameless mono16 image may be infrared, and a nameless float one may be anything.
+        sure = any(is_named(n) or encoding_of(self._images[n]) == "16UC1" for n in self._depths)
         return self._one(
             "depth",
             self._given.depth,
             self._depths,
-            self._is_raw,
-            lambda name: encoding_of(self._images[name]) != "mono16",  # which may be infrared
+            self._is_best_copy,
+            lambda name: is_named(name) or not (sure and is_mono16(name)),
             lambda name: self._same_frame(name, color) != self._settings.registers_depth,
+            lambda name: _kinship(name, color) > 1,
+            is_named,
             lambda name: _kinship(name, color),
+            lambda name: not (sure and is_mono16(name)),
         )
 
     def info(self, color: str, depth: str) -> str:
-        own = [
-            name
-            for name in self._infos
-            if _kinship(name, color) >= _kinship(name, depth)
-            or (self._frame_ids[name] and self._same_frame(name, color))
-        ]
+        own = [name for name in self._infos if self._describes(name, color, depth)]
         if self._given.info or (own and not self._settings.calibration):
             return self._one(
                 "camera_info",
                 self._given.info,
-                own,
+                own or list(self._infos),
                 lambda name: _kinship(name, color),
                 lambda name: -name.count("/"),
                 lambda name: self._same_frame(name, color),
             )
         if depth and not self._settings.calibration:
-            raise self._error(f"has no camera_info for {color}: pass --calibration FILE")
+            remedy = "pass --calibration FILE" + ", or name one with --info-topic" * bool(
+                self._infos
+            )
+            raise self._error(
+                f"has no camera_info for {color} (frame '{self._frame_ids[color]}'): {remedy}",
+                [f"{name} (frame '{self._frame_ids[name]}')" for name in self._infos],
+            )
         return ""
 
     def depth_info(self, color: str, depth: str, info: str) -> str:
         if self._given.depth_info:
             return self._one("camera_info", self._given.depth_info, list(self._infos))
-        own = [n for n in self._infos if n != info and _kinship(n, depth) > _kinship(n, color)]
+        own = [
+            name
+            for name in self._infos
+            if name != info
+            and _kinship(name, depth) > _kinship(name, color)
+            and self._describes(name, depth, color)
+        ]
         if (
             depth
             and self._settings.registers_depth
@@ -111,6 +154,8 @@ class _Finder:
         if not names:
             known = [f"{name} ({topic.typename})" for name, topic in self._recording.topics.items()]
             remedy = " (--estimate-depth does without)" * (kind == "depth")
+            if kind == "depth" and self._like_depth:
+                remedy = " by name (choose with --depth-topic; --estimate-depth does without)"
             raise self._error(f"has no {kind} images{remedy}", known)
         ranks = {name: [preference(name) for preference in preferences] for name in names}
         best = [name for name in names if ranks[name] == max(ranks.values())]
@@ -118,8 +163,25 @@ class _Finder:
             raise self._error(f"has several {kind} topics: choose with {_OPTIONS[kind]}", best)
         return best[0]
 
-    def _is_raw(self, name: str) -> bool:
-        return not any(name.startswith(f"{other}/") for other in self._images)
+    def _describes(self, info: str, image: str, other_image: str) -> bool:
+        """Whether a camera_info is that of `image`, by its namespace or else by its frame id."""
+        namespace, own = _namespace(info), _namespace(_base(image))
+        if namespace == own:
+            return True
+        if self._frame_ids[info] and self._frame_ids[image]:
+            return self._same_frame(info, image)
+        shared = _kinship(info, image)
+        is_above = shared == len(namespace)
+        is_beside = shared >= len(own) - 1 and shared > _kinship(info, other_image)
+        return is_above or (is_beside and _named_kind(info) == _named_kind(image))
+
+    def _is_best_copy(self, name: str) -> bool:
+        """Whether the recording holds these images in no rawer form."""
+        copies = [other for other in self._images if _base(other) == _base(name)]
+        order = [*(f"{_base(name)}/{transport}" for transport in _TRANSPORTS), _base(name)]
+        return name == max(copies, key=order.index) and not any(
+            name.startswith(f"{other}/") for other in self._images
+        )
 
     def _same_frame(self, first: str, second: str) -> bool:
         return self._frame_ids[first] == self._frame_ids[second]
@@ -142,11 +204,35 @@ def _first_messages(recording: Recording, *typenames: str) -> dict[str, Any]:
 
 
 def _is_depth(name: str, image: Any) -> bool:
-    if is_compressed(image) and ";" not in image.format:  # only "png", say
-        return "depth" in name.lower()
-    return encoding_of(image) in DEPTH_ENCODINGS
+    encoding = encoding_of(image)
+    if encoding in DEPTH_ENCODINGS or encoding in COLOR_ENCODINGS:
+        return encoding in DEPTH_ENCODINGS
+    # A format of only "png", say.
+    return is_compressed(image) and ";" not in image.format and "depth" in name.lower()
+
+
+def _named_kind(topic: str) -> str:
+    """What the last telling part of a topic's name calls it: "depth", "other" or nothing."""
+    for part in reversed(_base(topic).split("/")):
+        subject = part.split("_to_")[0]  # aligned_depth_to_infra1 is depth
+        words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", subject)]
+        if any(map(_OTHER_KINDS.fullmatch, words)):
+            return "other"
+        if "depth" in subject.lower():
+            return "depth"
+    return ""
+
+
+def _base(topic: str) -> str:
+    """An image topic, less its transport."""
+    base, _, last = topic.rpartition("/")
+    return base if last in _TRANSPORTS else topic
+
+
+def _namespace(topic: str) -> list[str]:
+    return f"/{topic.lstrip('/')}".split("/")[:-1]
 
 
 def _kinship(first: str, second: str) -> int:
-    """How many leading namespaces two topics share."""
-    return len(os.path.commonprefix([first.split("/")[:-1], second.split("/")[:-1]]))
+    """How many leading namespaces two topics share, counting the root."""
+    return len(os.path.commonprefix([_namespace(first), _namespace(second)]))
