@@ -9,7 +9,11 @@ from .camera import Camera
 
 @dataclass
 class Sample:
-    """`labels` are region ids with 0 for unknown; `mask` marks the foreground object."""
+    """`labels` are region ids with 0 for unknown; `mask` marks the foreground object.
+
+    `depth_scale` is the setting that `depth` still needs: metres for each of its units, or 0 for
+    integer millimetres and float metres.
+    """
 
     name: str
     color: np.ndarray
@@ -17,3 +21,4 @@ class Sample:
     camera: Camera | None
     labels: np.ndarray | None = None
     mask: np.ndarray | None = None
+    depth_scale: float = 0.0

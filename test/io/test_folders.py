@@ -6,7 +6,6 @@ import PIL.Image
 import pytest
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.core.depth import to_metres
 from rgbd_segmentation.errors import FrameError
 from rgbd_segmentation.io.folders import find_frames, read_folder, single_frame
 
@@ -37,7 +36,8 @@ def write_lists(folder, line="{0} {1}/{0}.png\n"):
 
 
 def distance(sample):
-    return pytest.approx(float(to_metres(sample.depth, sample.depth_scale).mean()))
+    unit = sample.depth_scale or (1 if sample.depth.dtype.kind == "f" else 0.001)
+    return pytest.approx(unit * float(sample.depth.mean()))
 
 
 def pairs(folder, *gap):
@@ -147,9 +147,9 @@ def test_the_users_camera_and_scale_outrank_a_bop_scenes(bop):
 
 
 def test_a_frame_that_a_bop_scene_leaves_out_is_not_guessed(bop):
-    with pytest.raises(FrameError, match="000011.*--calibration"):
+    with pytest.raises(FrameError, match=r"000011.*--calibration"):
         bop[2].read(None)
-    with pytest.raises(FrameError, match="000011.*--depth-scale"):
+    with pytest.raises(FrameError, match=r"000011.*--depth-scale"):
         bop[2].read(rs.Camera.nominal(SHAPE))
 
 
@@ -181,7 +181,9 @@ def test_a_calibration_turns_with_its_photo(tmp_path, orientation):
 def test_truth_masks_as_tools_save_them(tmp_path, form):
     truth = COLOR[..., 0] > 128
     values = truth.astype(np.uint8)
-    picture = PIL.Image.fromarray(values[..., None] * np.uint8([255, 0, 0]) if form == "red" else values)
+    picture = PIL.Image.fromarray(
+        values[..., None] * np.uint8([255, 0, 0]) if form == "red" else values
+    )
     if form == "palette":
         picture.putpalette([0, 0, 0, 128, 0, 0])
     picture.save(tmp_path / "truth.png")
