@@ -6,7 +6,15 @@ import numpy as np
 
 from ..errors import FrameError
 
+# REP 103: an optical frame's x, y and z are right, down and forward; a link's forward, left and up.
+OPTICAL_TO_LINK = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 _TOLERANCE = 0.02  # poses that were printed with two or three decimals are still poses
+
+
+def transformed(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    """Points (..., 3) in the frame that `transform` leads to, in their own precision."""
+    matrix = transform.astype(points.dtype)
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def checked_pose(pose: Any) -> np.ndarray:

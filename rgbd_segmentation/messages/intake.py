@@ -1,6 +1,7 @@
 """From a pair of image messages to registered arrays, with their camera and header."""
 
 import math
+import re
 from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,7 @@ import numpy as np
 
 from ..core.camera import Camera, Shape, same_proportions
 from ..core.depth import to_metres
+from ..core.transforms import OPTICAL_TO_LINK
 from ..errors import FrameError
 from ..preprocess.registration import register_depth
 from ..settings import Settings
@@ -18,6 +20,8 @@ from .encodings import decode_color, decode_depth, encoding_of
 from .pairing import COLOR, DEPTH
 from .wire import stamp_of
 
+_OPTICAL = re.compile("optic|(?<![a-z])opt(?![a-z])")
+_LINK = re.compile("link|footprint|chassis")
 _HOW_TO_REGISTER = (
     "Turn on the driver's registration; or set depth_offset (and depth_calibration, if the depth "
     "camera sends no camera_info) to have it registered here; or, if the images are already "
@@ -31,7 +35,10 @@ class SetupError(FrameError):
 
 @dataclass
 class Input:
-    """What the pipeline takes, and what its outputs carry."""
+    """What the pipeline takes, and what its outputs carry.
+
+    `transform` (4x4) leads from the optical frame to `frame_id`, and is None if they are the same.
+    """
 
     color: np.ndarray
     depth: np.ndarray | None
@@ -39,6 +46,7 @@ class Input:
     stamp: int
     frame_id: str
     depth_encoding: str
+    transform: np.ndarray | None = None
 
 
 class Intake:
@@ -63,11 +71,12 @@ class Intake:
 
     def read(self, color: Any, depth: Any | None, settings: Settings) -> Input:
         frame_id = self.frame_id(color, depth, settings)
+        transform = self.transform(frame_id, settings)
         pixels = decode_color(color)
         shape = (pixels.shape[0], pixels.shape[1])
         camera = self._camera(COLOR, color, shape, settings)
         if depth is None:
-            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1")
+            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1", transform)
         values = decode_depth(depth)
         encoding = "mono16" if encoding_of(depth) == "mono16" else "16UC1"
         encoding = "32FC1" if values.dtype == np.float32 else encoding
@@ -80,7 +89,8 @@ class Intake:
             values = register_depth(to_metres(values), source, camera, shape, *pose)
         elif not settings.aligned:
             self._check_same_view(camera.fitted(shape), depth, depth_shape, settings)
-        return Input(pixels, values, camera, stamp_of(color) or stamp_of(depth), frame_id, encoding)
+        stamp = stamp_of(color) or stamp_of(depth)
+        return Input(pixels, values, camera, stamp, frame_id, encoding, transform)
 
     @staticmethod
     def frame_id(color: Any, depth: Any | None, settings: Settings) -> str:
@@ -97,6 +107,17 @@ class Intake:
                     f"and '{color.header.frame_id}'. {_HOW_TO_REGISTER}"
                 )
         return frame_id
+
+    @staticmethod
+    def transform(frame_id: str, settings: Settings) -> np.ndarray | None:
+        """4x4, from the optical frame to the images' frame, or None if that is optical."""
+        *scopes, name = re.split("/|::", frame_id.lower())
+        if settings.frame_axes == "optical" or _OPTICAL.search(name):
+            return None
+        # Gazebo names a sensor's own frame model/link/sensor. No other name tells: real drivers
+        # call optical frames kinect_rgb or rgb_camera_link.
+        scoped = len(scopes) > 1 and ("::" in frame_id or _LINK.search(scopes[-1]))
+        return OPTICAL_TO_LINK if settings.frame_axes == "link" or scoped else None
 
     def _check_same_view(
         self, camera: Camera, depth: Any, shape: Shape, settings: Settings

@@ -1,11 +1,12 @@
 """A result as message fields, built once for the node and the bag writer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core.depth import to_millimetres
+from ..core.transforms import transformed
 from ..draw.overlay import PALETTE
 from ..geometry.boxes import OrientedBox
 from ..result import Result
@@ -49,6 +50,9 @@ def _depth_filled(result: Result, source: Input) -> Fields:
 
 
 def _cloud(source: Input, points: np.ndarray, *, dense: bool) -> Fields:
+    if source.transform is not None:
+        positions = points.reshape(-1).view(np.float32).reshape(-1, points.itemsize // 4)[:, :3]
+        positions[:] = transformed(positions, source.transform)
     layout = [
         dict(name=name, offset=offset, datatype=_POINT_FIELD_TYPES[dtype.kind], count=1)
         for name, (dtype, offset, *_) in (points.dtype.fields or {}).items()
@@ -63,7 +67,10 @@ def _named(names: str, values: np.ndarray) -> Fields:
     return dict(zip(names, values.tolist(), strict=True))
 
 
-def _pose(box: OrientedBox) -> Fields:
+def _pose(source: Input, box: OrientedBox) -> Fields:
+    if (transform := source.transform) is not None:
+        centre, axes = transformed(box.centre, transform), transform[:3, :3] @ box.axes
+        box = replace(box, centre=centre, axes=axes)
     return {"position": _named("xyz", box.centre), "orientation": _named("xyzw", box.quaternion)}
 
 
@@ -71,7 +78,7 @@ def _marker(source: Input, namespace: str, label: int, box: OrientedBox) -> Fiel
     color = np.append(PALETTE[label] / 255, 0.3) if namespace == "regions" else np.full(4, 0.8)
     shape = {
         "type": _CUBE,
-        "pose": _pose(box),
+        "pose": _pose(source, box),
         "scale": _named("xyz", np.maximum(box.size, _THINNEST)),
     }
     return _stamped(source, {"ns": namespace, "id": label, "color": _named("rgba", color), **shape})
@@ -87,7 +94,8 @@ def _markers(result: Result, source: Input) -> Fields:
 
 
 def _object_pose(result: Result, source: Input) -> Fields | None:
-    return _stamped(source, {"pose": _pose(result.object_box)}) if result.object_box else None
+    box = result.object_box
+    return _stamped(source, {"pose": _pose(source, box)}) if box else None
 
 
 def _object_box(result: Result, source: Input) -> Fields:

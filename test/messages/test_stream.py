@@ -3,24 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rgbd_segmentation import FrameError, Settings
+from rgbd_segmentation import FrameError
 from rgbd_segmentation.messages.outputs import OUTPUTS
-from rgbd_segmentation.messages.pairing import COLOR, DEPTH
-from rgbd_segmentation.messages.stream import Stream
-from rgbd_segmentation.messages.wire import TYPES, stamp_of
+from rgbd_segmentation.messages.wire import stamp_of
 from support import messages as m
 from support.frames import room, wall
 
 
 def published(color=None, depth=None, depth_camera=None, **settings):
-    stream = Stream(Settings(**settings), ("color", "depth"))
-    stream.intake.add_info(COLOR, m.info(room().camera).stamped().message())
-    if depth_camera:
-        stream.intake.add_info(DEPTH, m.info(depth_camera).stamped().message())
     color = color or m.image(room().color, "rgb8").stamped()
     depth = depth or m.image(room().depth, "16UC1").stamped(m.START + 5)
-    answer = stream.answer(color.message(), depth.message(), OUTPUTS)
-    return {name: TYPES.deserialize_cdr(d, OUTPUTS[name].typename) for name, d in answer.messages()}
+    return m.published(color, depth, room().camera, depth_camera, **settings)
 
 
 def test_outputs_carry_the_colour_images_header():

@@ -7,8 +7,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation import Settings
 from rgbd_segmentation.io.writer import info_fields
 from rgbd_segmentation.messages import wire
+from rgbd_segmentation.messages.outputs import OUTPUTS
+from rgbd_segmentation.messages.pairing import COLOR, DEPTH
+from rgbd_segmentation.messages.stream import Stream
 
 FRAME = "camera_rgb_optical_frame"
 SECOND = 10**9
@@ -116,6 +120,16 @@ def with_alpha(color):
 def metres(depth, missing=np.nan):
     """Millimetres as 32FC1."""
     return np.where(depth > 0, depth * np.float32(0.001), np.float32(missing))
+
+
+def published(color, depth, camera, depth_camera=None, outputs=OUTPUTS, **settings):
+    """What a stream answers to one pair of drafts, by the outputs' names."""
+    stream = Stream(Settings(**settings), ("color/image_raw", "depth/image_raw"))
+    for side, calibrated in ((COLOR, camera), (DEPTH, depth_camera)):
+        if calibrated:
+            stream.intake.add_info(side, info(calibrated).stamped().message())
+    messages = stream.answer(color.message(), depth.message(), outputs).messages()
+    return {name: wire.TYPES.deserialize_cdr(d, OUTPUTS[name].typename) for name, d in messages}
 
 
 def pixels_of(message):
