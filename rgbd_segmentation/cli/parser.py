@@ -2,6 +2,8 @@
 
 import argparse
 import difflib
+import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -35,7 +37,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     if unknown:
         command = commands.choices[options.command]
         word = next((word for word in unknown if word.startswith("-")), unknown[0]).split("=")[0]
-        close = difflib.get_close_matches(word, command._option_string_actions, 1)
+        close = difflib.get_close_matches(word, re.findall(r"--[\w-]+", command.format_help()), 1)
         command.exit(
             2,
             f"{command.prog}: unknown argument {word}"
@@ -47,17 +49,17 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def _demo(parser: argparse.ArgumentParser) -> None:
     """Play a rendered room, or your bag, through the node and save pictures."""
-    parser.add_argument("--bag", type=Path, help="a recording to use in place of the rendered one")
-    parser.add_argument("-o", "--output", type=Path, default=Path("demo_output"), metavar="FOLDER")
+    parser.add_argument("--bag", type=_path, help="a recording to use in place of the rendered one")
+    parser.add_argument("-o", "--output", type=_path, default=Path("demo_output"), metavar="FOLDER")
     _add_topics(parser)
     _add_settings(parser, _OF_METHODS + _OF_STREAMS)
 
 
 def _images(parser: argparse.ArgumentParser) -> None:
     """Process one pair of image files, or a folder of them."""
-    parser.add_argument("input", type=Path, help="a colour image, or a folder of frames")
-    parser.add_argument("depth", type=Path, nargs="?", help="the colour image's depth image")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("input", type=_path, help="a colour image, or a folder of frames")
+    parser.add_argument("depth", type=_path, nargs="?", help="the colour image's depth image")
+    parser.add_argument("-o", "--output", type=_path, required=True, metavar="FOLDER")
     parser.add_argument("--sequence", action="store_true", help="track from each frame to the next")
     _add_overwrite(parser)
     _add_choice(parser)
@@ -66,8 +68,8 @@ def _images(parser: argparse.ArgumentParser) -> None:
 
 def _bag(parser: argparse.ArgumentParser) -> None:
     """Process every pair of a ROS 1 or ROS 2 recording into a new bag. Needs no ROS."""
-    parser.add_argument("input", type=Path, help="a bag folder, or a .mcap, .db3 or .bag file")
-    parser.add_argument("output", type=Path, help="a bag folder, or a single .mcap file")
+    parser.add_argument("input", type=_path, help="a bag folder, or a .mcap, .db3 or .bag file")
+    parser.add_argument("output", type=_path, help="a bag folder, or a single .mcap file")
     parser.add_argument(
         "--outputs",
         nargs="+",
@@ -76,10 +78,10 @@ def _bag(parser: argparse.ArgumentParser) -> None:
         help="the node's outputs to write, or 'all' (default: %(default)s)",
     )
     parser.add_argument(
-        "--png", type=Path, metavar="FOLDER", help="also save each frame's pictures"
+        "--png", type=_path, metavar="FOLDER", help="also save each frame's pictures"
     )
     parser.add_argument(
-        "--video", type=Path, metavar="FILE", help="also save an overlay video (.mp4)"
+        "--video", type=_path, metavar="FILE", help="also save an overlay video (.mp4)"
     )
     _add_overwrite(parser)
     _add_choice(parser)
@@ -89,7 +91,7 @@ def _bag(parser: argparse.ArgumentParser) -> None:
 
 def _play(parser: argparse.ArgumentParser) -> None:
     """Replay a bag over ROS 2, where rosbag2 is absent."""
-    parser.add_argument("input", type=Path)
+    parser.add_argument("input", type=_path)
     parser.add_argument("--rate", type=_positive, default=1.0, help="times the recorded speed")
     parser.add_argument("--loop", action="store_true")
     parser.add_argument("--clock", action="store_true", help="publish /clock, for use_sim_time")
@@ -101,20 +103,24 @@ def _play(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     """Score the methods on frames with true labels or masks."""
-    parser.add_argument("input", type=Path, help="a folder of frames with <id>_labels or <id>_mask")
+    parser.add_argument(
+        "input", type=_path, help="a folder of frames with <id>_labels or <id>_mask"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, with each frame's scores")
-    parser.add_argument("--sheet", type=Path, metavar="FILE", help="save a PNG of the worst frames")
+    parser.add_argument(
+        "--sheet", type=_path, metavar="FILE", help="save a PNG of the worst frames"
+    )
     _add_overwrite(parser)
     _add_settings(parser, _OF_METHODS + _OF_FILES)
 
 
 def _train_depth(parser: argparse.ArgumentParser) -> None:
     """Train the single-image depth model on your own bag or frames."""
-    parser.add_argument("input", type=Path, help="a bag, or a folder of frames")
-    parser.add_argument("output", type=Path, help="the .npz file to write")
+    parser.add_argument("input", type=_path, help="a bag, or a folder of frames")
+    parser.add_argument("output", type=_path, help="the model file to write")
     _add_overwrite(parser)
     _add_topics(parser)
-    _add_settings(parser, _OF_STREAMS)
+    _add_settings(parser, ["depth_scale", *_OF_STREAMS])
 
 
 _COMMANDS = {
@@ -128,7 +134,9 @@ _COMMANDS = {
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace this command's own earlier output"
+    )
 
 
 def _add_choice(parser: argparse.ArgumentParser) -> None:
@@ -149,7 +157,7 @@ def _add_topics(parser: argparse.ArgumentParser) -> None:
 def _add_settings(parser: argparse.ArgumentParser, names: list[str]) -> None:
     group = parser.add_argument_group("settings")
     group.add_argument(
-        "--params", type=Path, metavar="FILE", help="a parameter file; options win over it"
+        "--params", type=_path, metavar="FILE", help="a parameter file; options win over it"
     )
     for name in names:
         rule, default = RULES[name], DEFAULTS[name]
@@ -167,6 +175,18 @@ def _add_settings(parser: argparse.ArgumentParser, names: list[str]) -> None:
         group.add_argument(
             f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=text, **form
         )
+
+
+def _path(text: str) -> Path:
+    """A shell leaves `~` as it is in `--png=~/pictures`, and in `~name` if that is no user."""
+    path = os.path.expanduser(text)
+    if not path:
+        raise argparse.ArgumentTypeError("the path is empty")
+    if path.startswith("~") and not os.path.exists(path.split("/")[0]):
+        raise argparse.ArgumentTypeError(
+            f"{text} names the home of an unknown user: write ~/{text[1:]} or ./{text}"
+        )
+    return Path(path).absolute() if str(Path(path)).startswith("~") else Path(path)
 
 
 def _positive(text: str) -> float:

@@ -1,15 +1,14 @@
 """`rgbd-segmentation play`."""
 
-import sys
 from argparse import Namespace
 
 from ..core.process import stop_on_signals
 from ..io.recording import Recording
+from ..jobs.reports import Report
 from ..ros.runtime import ros_node
-from .main import DAMAGED_INPUT, DONE
 
 
-def run(options: Namespace) -> int:
+def play(options: Namespace) -> Report:
     stop = stop_on_signals()
     arguments = ["play", "--ros-args", *options.ros_args]
     with Recording(options.input) as recording, ros_node("bag_player", arguments) as node:
@@ -21,6 +20,4 @@ def run(options: Namespace) -> int:
         while options.loop and not stop.is_set():
             player.play(options.rate)
         player.flush()
-    if recording.damage:
-        print(f"{recording.damage}: played until then", file=sys.stderr)
-    return DAMAGED_INPUT if recording.damage else DONE
+    return Report(damage=recording.damage)

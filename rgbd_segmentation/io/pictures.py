@@ -1,15 +1,16 @@
-"""Results as PNG files and as a video."""
+"""Results as PNG files, as an animation and as a video."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from ..core.depth import to_millimetres
 from ..errors import BagError
 from ..result import Result
 
-PICTURES = [f"*_{kind}.png" for kind in ("overlay", "labels", "mask", "estimated")]
+_ANIMATION_WIDTH = 480
 
 
 def write_png(path: Path, image: np.ndarray) -> None:
@@ -32,6 +33,17 @@ def write_pictures(folder: Path, name: str, result: Result) -> None:
     for kind, image in images.items():
         if image is not None:
             write_png(folder / f"{name}_{kind}.png", image)
+
+
+def write_gif(path: Path, overlays: list[np.ndarray]) -> None:
+    height, width = overlays[0].shape[:2]
+    size = (_ANIMATION_WIDTH, round(_ANIMATION_WIDTH * height / width))
+    pictures = [PIL.Image.fromarray(overlay).resize(size) for overlay in overlays]
+    palette = pictures[len(pictures) // 2].quantize(64)
+    first, *rest = (
+        picture.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for picture in pictures
+    )
+    first.save(path, save_all=True, append_images=rest, duration=100, loop=0)
 
 
 class Video:

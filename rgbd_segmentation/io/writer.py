@@ -1,5 +1,6 @@
 """Writing ROS 2 MCAP bags."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,16 @@ _LATCHED = qos.Qos(
 
 
 class BagWriter:
-    """A context manager. `notes` go into the bag's metadata."""
+    """A context manager. `notes` go into the bag's metadata.
 
-    def __init__(self, path: Path, notes: dict[str, str] | None = None) -> None:
-        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+    `path` becomes a folder, or with `single_file` a bare MCAP file.
+    """
+
+    def __init__(
+        self, path: Path, notes: dict[str, str] | None = None, *, single_file: bool = False
+    ) -> None:
+        self._path, self._folder = path, path.with_suffix(".parts") if single_file else path
+        self._writer = Writer(self._folder, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         for key, value in (notes or {}).items():
             self._writer.set_custom_data(key, value)
@@ -40,6 +47,9 @@ class BagWriter:
 
     def __exit__(self, *error: Any) -> None:
         self._writer.__exit__(*error)
+        if self._folder != self._path:
+            next(self._folder.glob("*.mcap")).rename(self._path)
+            shutil.rmtree(self._folder)
 
     def write(self, topic: str, typename: str, time: int, data: bytes) -> None:
         if topic not in self._connections:

@@ -1,28 +1,39 @@
 """Runs every pair of a recording through the node's pipeline, into a new bag."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Collection, Generator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, astuple, dataclass, field
+from itertools import count
+from pathlib import Path
 
+import yaml
+
+from .. import __version__
 from ..core.parallel import in_background
-from ..errors import BagError, FrameError
-from ..io.pairs import PairReader
-from ..io.recording import Record, Recording
+from ..errors import BagError, FrameError, SettingError
+from ..io.pairs import Pair, PairReader
+from ..io.pictures import Video, write_pictures
+from ..io.recording import Record
+from ..io.signatures import BAG_NOTE, COPIED_TYPES
+from ..io.staging import Staging
 from ..io.topics import CameraTopics
 from ..io.writer import BagWriter
 from ..messages.intake import SetupError
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Answer, Stream
-from ..messages.wire import CAMERA_INFO
+from ..messages.warm_up import COMPILING, warm_up
 from ..settings import Settings
+from .inputs import ANY_TOPICS, input_files, open_camera
+from .reports import SILENT, Progress, Report
 
 NAMESPACE = "/rgbd_segmentation"
 _BACKLOG = 8
 
 
 @dataclass
-class Tally:
+class BagReport(Report):
     """`causes` counts the bad frames by what was wrong."""
 
     done: int = 0
@@ -46,73 +57,114 @@ class Tally:
         return "\n".join(lines)
 
 
-class BagJob:
-    """Iterate over `run` to do the work; stop early, and what is written is still whole."""
+def process_bag(
+    source: Path,
+    output: Path,
+    settings: Settings,
+    outputs: Collection[str],
+    *,
+    topics: CameraTopics = ANY_TOPICS,
+    pictures: Path | None = None,
+    video: Path | None = None,
+    box: Sequence[float] | None = None,
+    point: Sequence[float] | None = None,
+    overwrite: bool = False,
+    progress: Progress = SILENT,
+) -> BagReport:
+    """Writes the node's `outputs`, or "all" of them, into a bag folder or an `.mcap` file."""
+    names = list(OUTPUTS) if "all" in outputs else outputs
+    if unknown := set(names) - set(OUTPUTS):
+        raise SettingError(f"--outputs are {', '.join(OUTPUTS)}; not {', '.join(sorted(unknown))}")
+    computed = {*names, "labels", "object/mask"} if pictures or video else names
+    report = BagReport()
 
-    def __init__(self, recording: Recording, topics: CameraTopics, settings: Settings) -> None:
-        self.tally, self._recording = Tally(), recording
-        self.stream = Stream(settings, (topics.color, topics.depth))
-        self.reader = PairReader(recording, topics, settings, self.stream.intake)
-        self._copied = [
-            name
-            for name, topic in recording.topics.items()
-            if topic.typename in (CAMERA_INFO, "tf2_msgs/msg/TFMessage")
-        ]
+    def write(answer: Answer, time: int) -> None:
+        answer.outputs = [name for name in answer.outputs if name in names]
+        for name, data in answer.messages():
+            writer.write(f"{NAMESPACE}/{name}", OUTPUTS[name].typename, time, data)
+        draw(answer)
 
-    def run(
-        self,
-        writer: BagWriter,
-        outputs: Collection[str],
-        also: Callable[[Answer], None] | None = None,
-    ) -> Generator[None, None, None]:
-        """Yields after each pair. `also` is given each answer, with labels and mask."""
-        computed = {*outputs, "labels", "object/mask"} if also else outputs
+    def copy(record: Record) -> None:
+        if record.data:
+            typename = recording.topics[record.topic].typename
+            later(writer.write, record.topic, typename, record.time, record.data)
 
-        def write(answer: Answer, time: int) -> None:
-            answer.outputs = [name for name in answer.outputs if name in outputs]
-            for name, data in answer.messages():
-                writer.write(f"{NAMESPACE}/{name}", OUTPUTS[name].typename, time, data)
-            if also:
-                also(answer)
+    with (
+        open_camera(source, topics, settings) as (recording, topics, settings),
+        Staging(input_files(source, settings), overwrite=overwrite) as staging,
+    ):
+        stream = Stream(settings, (topics.color, topics.depth))
+        reader = PairReader(recording, topics, settings, stream.intake)
+        if box or point:
+            stream.pipeline.choose(box=box, point=point)
+        copied = [n for n, topic in recording.topics.items() if topic.typename in COPIED_TYPES]
+        with ExitStack() as files:
+            writer = files.enter_context(_bag_writer(staging, source, output, settings))
+            draw = _drawing(staging, files, pictures, video, recording.rate(topics.color))
+            later = files.enter_context(in_background(_BACKLOG))
+            progress.say(f"Reading {', '.join(filter(None, astuple(topics)))}")
+            warm_up(settings, lambda: progress.say(COMPILING))
+            pairs = reader.pairs(copied, copy)
+            for pair in progress.track(pairs, recording.topics[topics.color].count):
+                if answer := _answer(stream, pair, computed, report):
+                    later(write, answer, pair.time)
+        report.unpaired, report.damage = reader.unpaired, recording.damage
+        report.interrupted = progress.interrupted
+        report.add_bad("an image message is corrupt", reader.corrupt)
+        if not (report.done or report.interrupted):
+            raise BagError(f"no frame could be processed. {_why_nothing(report, reader)}")
+        if report.done and staging.commit(whole=not report.interrupted):
+            report.written = tuple(filter(None, (output, pictures, video)))
+    return report
 
-        def copy(record: Record) -> None:
-            if record.data:
-                typename = self._recording.topics[record.topic].typename
-                behind(writer.write, record.topic, typename, record.time, record.data)
 
-        with in_background(_BACKLOG) as behind:
-            try:
-                for pair in self.reader.pairs(self._copied, copy):
-                    if answer := self._answer(pair.color, pair.depth, computed):
-                        behind(write, answer, pair.time)
-                    yield
-            finally:
-                self.tally.unpaired = self.reader.unpaired
-                self.tally.add_bad("an image message is corrupt", self.reader.corrupt)
-        if not self.tally.done:
-            raise BagError(f"no frame could be processed. {self._why_nothing()}")
+def _bag_writer(staging: Staging, source: Path, output: Path, settings: Settings) -> BagWriter:
+    real = Path(os.path.realpath(output))
+    single, folder = real.suffix.lower() == ".mcap", real.parent
+    path = staging.add(output, "bag", folder=not single)
+    if single and (folder == source.resolve() or (folder / "metadata.yaml").exists()):
+        raise BagError(f"{output} would be taken for a part of the bag {folder}: put it elsewhere")
+    values = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(settings).items()}
+    parameters = f"# rgbd_segmentation {__version__}\n" + yaml.safe_dump(values, sort_keys=False)
+    return BagWriter(path, {BAG_NOTE: parameters}, single_file=single)
 
-    def _answer(self, color: Any, depth: Any, outputs: Collection[str]) -> Answer | None:
-        try:
-            answer = self.stream.answer(color, depth, outputs)
-        except FrameError as error:
-            self.tally.add_bad(str(error))
-            if (
-                isinstance(error, SetupError)
-                and not self.tally.done
-                and self.tally.causes.total() > 30
-            ):
-                raise
-            return None
-        self.tally.done += 1
-        self.tally.without_depth += not answer.result.frame.valid.any()
-        return answer
 
-    def _why_nothing(self) -> str:
-        if self.tally.causes:
-            return str(self.tally)
-        times = "record times" if self.reader.by_record_time else "stamps"
-        return (
-            f"The {times} of colour and depth are {self.reader.nearest_gap * 1000:.0f} ms apart at "
-            "best: raise --max-pair-gap, or pair by record time with --sync arrival"
-        )
+def _drawing(
+    staging: Staging, files: ExitStack, pictures: Path | None, video: Path | None, rate: float
+) -> Callable[[Answer], None]:
+    """What saves an answer's pictures and adds it to the video, where those are asked for."""
+    folder, numbers = pictures and staging.add(pictures, "pictures", folder=True), count()
+    film = video and files.enter_context(closing(Video(staging.add(video, "video"), rate)))
+
+    def draw(answer: Answer) -> None:
+        if folder:
+            write_pictures(folder, f"{next(numbers):06d}", answer.result)
+        if film:
+            film.add(answer.result)
+
+    return draw
+
+
+def _answer(
+    stream: Stream, pair: Pair, outputs: Collection[str], report: BagReport
+) -> Answer | None:
+    try:
+        answer = stream.answer(pair.color, pair.depth, outputs)
+    except FrameError as error:
+        report.add_bad(str(error))
+        if isinstance(error, SetupError) and not report.done and report.causes.total() > 30:
+            raise
+        return None
+    report.done += 1
+    report.without_depth += not answer.result.frame.valid.any()
+    return answer
+
+
+def _why_nothing(report: BagReport, reader: PairReader) -> str:
+    if report.causes:
+        return str(report)
+    times = "record times" if reader.by_record_time else "stamps"
+    return (
+        f"The {times} of colour and depth are {reader.nearest_gap * 1000:.0f} ms apart at "
+        "best: raise --max-pair-gap, or pair by record time with --sync arrival"
+    )

@@ -1,0 +1,127 @@
+"""Each command's options, as the arguments of its job."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+
+from tqdm import tqdm
+
+from ..checks import check_files
+from ..core.process import stop_on_signals
+from ..io.resources import camera_preset, read_parameters
+from ..io.topics import CameraTopics
+from ..jobs.bag import process_bag
+from ..jobs.demo import run_demo, without_ros
+from ..jobs.depth_model import train_depth_on
+from ..jobs.evaluation import evaluate_folder
+from ..jobs.images import process_images
+from ..jobs.reports import Progress, Report
+from ..ros.demo_route import through_node
+from ..settings import RULES, Settings
+
+
+class _Terminal(Progress):
+    """With `finishes`, Ctrl-C ends the job after the frame in hand, and not at once."""
+
+    def __init__(self, *, finishes: bool = False) -> None:
+        self._finishes = finishes
+
+    def say(self, text: str) -> None:
+        tqdm.write(text, sys.stderr)
+
+    def track[Item](self, frames: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+        stop = self._finishes and stop_on_signals()
+        pace = {} if sys.stderr.isatty() else {"mininterval": 5, "delay": 5}  # for a log file
+        for frame in tqdm(frames, total=total, unit="frame", **pace):
+            yield frame
+            if stop and stop.is_set():
+                self.interrupted = True
+                return
+
+
+def demo(options: Namespace) -> Report:
+    route = through_node if find_spec("rclpy") else without_ros
+    report = run_demo(
+        options.output, _settings(options), route, bag=options.bag, topics=_topics(options)
+    )
+    print(f"\n{report}")
+    return report
+
+
+def images(options: Namespace) -> Report:
+    report = process_images(
+        options.input,
+        options.output,
+        _settings(options),
+        depth=options.depth,
+        sequence=options.sequence,
+        box=options.box,
+        point=options.point,
+        overwrite=options.overwrite,
+        progress=_Terminal(finishes=True),
+    )
+    return _printed(report)
+
+
+def bag(options: Namespace) -> Report:
+    report = process_bag(
+        options.input,
+        options.output,
+        _settings(options),
+        options.outputs,
+        topics=_topics(options),
+        pictures=options.png,
+        video=options.video,
+        box=options.box,
+        point=options.point,
+        overwrite=options.overwrite,
+        progress=_Terminal(finishes=True),
+    )
+    return _printed(report)
+
+
+def evaluate(options: Namespace) -> Report:
+    report = evaluate_folder(
+        options.input,
+        _settings(options),
+        sheet=options.sheet,
+        overwrite=options.overwrite,
+        progress=_Terminal(),
+    )
+    print(report.to_json() if options.json else report)
+    return report
+
+
+def train_depth(options: Namespace) -> Report:
+    report = train_depth_on(
+        options.input,
+        options.output,
+        _settings(options),
+        topics=_topics(options),
+        overwrite=options.overwrite,
+        progress=_Terminal(),
+    )
+    return _printed(report)
+
+
+def _printed(report: Report) -> Report:
+    print(report, *(f"Wrote {path}" for path in report.written), sep="\n")
+    return report
+
+
+def _settings(options: Namespace) -> Settings:
+    """Options win over the parameter file, and that over the camera's settings."""
+    values = camera_preset(options.camera)["settings"] if vars(options).get("camera") else {}
+    values |= read_parameters(options.params) if options.params else {}
+    values |= {name: value for name, value in vars(options).items() if name in RULES}
+    values.pop("use_sim_time", None)
+    settings = Settings().changed(**values)
+    check_files(settings)
+    return settings
+
+
+def _topics(options: Namespace) -> CameraTopics:
+    return CameraTopics(
+        options.color_topic, options.depth_topic, options.info_topic, options.depth_info_topic
+    )

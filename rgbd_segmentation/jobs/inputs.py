@@ -1,0 +1,53 @@
+"""What the jobs read: a camera in a bag, the frames of a folder, and the settings' files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from ..core.camera import Camera
+from ..errors import BagError, Error
+from ..io.folders import FrameFiles, find_camera
+from ..io.recording import Recording
+from ..io.topics import CameraTopics, find_topics
+from ..settings import Settings
+
+ANY_TOPICS = CameraTopics()
+_FILE_SETTINGS = ("calibration", "_model", "_mask")  # how their names end
+_BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".yaml")
+
+
+@contextmanager
+def open_camera(
+    bag: Path, topics: CameraTopics, settings: Settings
+) -> Iterator[tuple[Recording, CameraTopics, Settings]]:
+    """The recording, all of the camera's topics, and the settings with what the bag states."""
+    with Recording(bag) as recording:
+        try:
+            topics = find_topics(recording, topics, settings)
+            yield recording, topics, settings
+        except Error as error:
+            if recording.damage in str(error):
+                raise
+            raise BagError(f"{error}\n{recording.damage}") from error
+
+
+def folder_camera(folder: Path, settings: Settings) -> Camera | None:
+    if settings.calibration:
+        return Camera.from_yaml(settings.calibration, rectified=settings.is_rectified())
+    return find_camera(folder, rectified=settings.is_rectified())
+
+
+def input_files(
+    source: Path | None, settings: Settings, frames: Iterable[FrameFiles] = ()
+) -> list[Path]:
+    """All that a job on a bag, or on these frames, may read."""
+    named = (value for name, value in asdict(settings).items() if name.endswith(_FILE_SETTINGS))
+    files = [Path(os.path.expanduser(path)) for path in named if path]
+    for frame in frames:
+        files += filter(None, (frame.color, frame.depth, frame.labels, frame.mask))
+    if source:
+        folder = source.parent if source.name == "metadata.yaml" else source
+        files += [folder, *(f for f in folder.glob("*") if f.suffix.lower() in _BAG_SUFFIXES)]
+    return files
