@@ -53,11 +53,19 @@ class Staging(ExitStack):
         self._outputs.append(output)
         return output.staged
 
-    def commit(self, *, whole: bool = True) -> bool:
-        """Moves all outputs into place, or none. Those that are not `whole` replace nothing."""
-        if not whole and any(output.replaces for output in self._outputs):
-            return False
-        moves = [move for output in self._outputs for move in output.moves()]
+    def commit(self, damage: str = "", *, interrupted: bool = False) -> bool:
+        """Moves all outputs into place, or none.
+
+        Those of an `interrupted` job replace nothing, and those of an input with `damage` nothing
+        that was whole.
+        """
+        for output in self._outputs:
+            if output.replaces and interrupted:
+                return False
+            if output.replaces and output.was_whole and damage:
+                raise Error(f"{damage}, so the whole {output.path} is kept: choose another output")
+        whole = not (damage or interrupted)
+        moves = [move for output in self._outputs for move in output.moves(whole)]
         with ExitStack() as undo:
             for source, target in moves:
                 if os.path.lexists(target):
@@ -90,6 +98,7 @@ class _Output:
         self.home = path if is_folder else path.parent
         self.manifest = path / MANIFEST if is_folder else _manifest_beside(path)
         self.earlier: dict[Path, str | None] = {}
+        self.was_whole = True
 
     @property
     def replaces(self) -> bool:
@@ -107,14 +116,14 @@ class _Output:
             found = filter(os.path.lexists, [self.path])
         for file in found:
             if file not in proven:
-                raise self._left_alone(file, f"is not this command's {self.kind}")
+                raise self._left_alone(file, "is not known to be an output of this kind")
             if _digest(file) != proven[file]:
                 raise self._left_alone(file, "has changed since it was written")
             self.earlier[file] = proven[file]
         if os.path.lexists(self.manifest):
             self.earlier[self.manifest] = _digest(self.manifest)
 
-    def moves(self) -> list[Move]:
+    def moves(self, whole: bool) -> list[Move]:
         """The earlier files out and the new ones in, such that a manifest covers every step."""
         work = self.staged.parent
         root = self.staged if self.is_folder else work
@@ -122,7 +131,8 @@ class _Output:
         new = {file: target for file, target in new.items() if file.is_file()}
         digests = {str(file.relative_to(root)): _digest(file) for file in new}
         manifest = work / self.manifest.name
-        manifest.write_text(json.dumps({"kind": self.kind, "sha256": digests}, indent=1))
+        stated = {"kind": self.kind, "whole": whole, "sha256": digests}
+        manifest.write_text(json.dumps(stated, indent=1))
         unchanged = [file for file, digest in self.earlier.items() if _digest(file) == digest]
         new = {manifest: self.manifest} | new
         for file, target in new.items():
@@ -140,6 +150,7 @@ class _Output:
             return {file: digest for file in signed if (digest := _digest(file))}
         try:
             stated = json.loads(self.manifest.read_bytes() if self.manifest.is_file() else "")
+            self.was_whole = stated["whole"]
             digests = stated["sha256"] if stated["kind"] == self.kind else {}
             return {self.home / name: digest for name, digest in dict(digests).items()}
         except (ValueError, KeyError, TypeError) as cause:

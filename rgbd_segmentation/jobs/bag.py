@@ -113,7 +113,7 @@ def process_bag(
         report.add_bad("an image message is corrupt", reader.corrupt)
         if not (report.done or report.interrupted):
             raise BagError(f"no frame could be processed. {_why_nothing(report, reader)}")
-        if report.done and staging.commit(whole=not report.interrupted):
+        if report.done and staging.commit(report.damage, interrupted=report.interrupted):
             report.written = tuple(filter(None, (output, pictures, video)))
     return report
 

@@ -58,7 +58,7 @@ def train_depth_on(
         report.interrupted = progress.interrupted
         if not report.interrupted:
             save_model(path, "depth", model)
-            staging.commit()
+            staging.commit(report.damage)
             report.written = (output,)
     return report
 

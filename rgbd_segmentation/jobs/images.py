@@ -69,7 +69,7 @@ def process_images(
         report.damage = f"{bad} frames of {source} could not be used" if bad else ""
         if not (report.done or report.interrupted):
             raise FrameError("no frame could be processed")
-        if report.done and staging.commit(whole=not report.interrupted):
+        if report.done and staging.commit(report.damage, interrupted=report.interrupted):
             report.written = (output,)
     return report
 

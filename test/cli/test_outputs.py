@@ -17,6 +17,7 @@ import pytest
 from rgbd_segmentation.cli import commands
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.io.pictures import write_png
+from rgbd_segmentation.io.signatures import signed_files
 from rgbd_segmentation.io.staging import MANIFEST, Staging
 from rgbd_segmentation.io.writer import BagWriter
 from rgbd_segmentation.jobs import bag, depth_model, evaluation, images
@@ -327,6 +328,33 @@ def test_a_failure_at_any_step_of_replacing_is_undone(error, monkeypatch):
         assert snapshot() == before
 
 
+def damage_the_inputs():
+    Path("../inputs/frames/c_depth.png").write_text("no image")
+    Path("../inputs/bag/metadata.yaml").unlink()
+    file = Path("../inputs/bag/bag.mcap")
+    file.write_bytes(file.read_bytes()[:-100])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "bag {inputs}/bag {}",
+        "images {inputs}/frames -o {}",
+        "train-depth {inputs}/bag {}",
+        "train-depth {inputs}/frames {}",
+        "demo --bag {inputs}/bag -o {}",
+    ],
+)
+def test_a_damaged_input_gives_status_3_and_spares_a_whole_output(words):
+    option = Option(words, "out")
+    succeeds(*option.line("whole"))
+    damage_the_inputs()
+    for _ in range(2):
+        outcome = run(*option.line())
+        assert outcome.status == 3 and "the rest was used" in outcome.err
+    assert "demo" in words or "is kept" in refused(*option.line("whole"))
+
+
 def test_a_shorter_rerun_leaves_no_stale_picture():
     succeeds(*ALL["images"].line())
     Path("../inputs/frames/c_color.png").unlink()
@@ -344,7 +372,7 @@ def test_a_folder_that_was_emptied_moved_or_copied_is_still_usable():
     assert visible("moved") == ["metadata.yaml", "moved.mcap"]
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"kind": "pictures", "sha256": 1}'])
+@pytest.mark.parametrize("text", ["", "[]", '{"kind": "pictures", "whole": true, "sha256": 1}'])
 def test_a_damaged_manifest_proves_nothing(text):
     succeeds(*ALL["images"].line())
     Path("out", MANIFEST).write_text(text)
@@ -408,6 +436,17 @@ def test_a_note_does_not_vouch_for_what_was_added_or_edited():
     with BagWriter(Path("merged"), {"rgbd_segmentation": "mode: both"}) as writer:
         writer.write_frame(*arrays(room(SHAPE)), (1, 1))
     assert "left alone" in refused(*ALL["bag"].line("merged"))
+
+
+def test_no_damage_to_a_bag_trips_up_the_search_for_its_note():
+    succeeds(*ALL["mcap"].line())
+    file, random = Path("out.mcap"), np.random.default_rng(0)
+    whole = np.frombuffer(file.read_bytes(), np.uint8)
+    for _ in range(200):
+        data = whole.copy()
+        data[random.integers(len(data), size=20)] = random.integers(256, size=20)
+        file.write_bytes(data[: len(data) - random.integers(2)])
+        assert signed_files(file, "bag", False) == [] or data[-8:].tobytes() == b"\x89MCAP0\r\n"
 
 
 def test_a_folder_of_single_file_bags_is_not_one_bag():
