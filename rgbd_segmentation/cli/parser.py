@@ -17,7 +17,7 @@ _STATUSES = (
 )
 _OF_METHODS = [name for name, rule in RULES.items() if rule.scope == METHOD]
 _OF_STREAMS = [name for name, rule in RULES.items() if rule.scope == STREAM]
-_OF_FILES = ["calibration", "lens"]
+_OF_FILES = ["calibration", "lens", "max_pair_gap"]
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..core.frame import Frame
 from ..errors import FrameError
-from ..io.folders import FrameFiles, find_frames
+from ..io.folders import find_frames
+from ..io.frame_files import FrameFiles
 from ..io.pairs import PairReader
 from ..io.recording import is_bag
 from ..io.staging import Staging
@@ -16,7 +17,7 @@ from ..models.files import save_model
 from ..preprocess.depth_training import train_depth_model
 from ..preprocess.preparation import prepare
 from ..settings import Settings
-from .inputs import ANY_TOPICS, input_files, open_camera
+from .inputs import ANY_TOPICS, input_files, open_camera, read_sample
 from .reports import SILENT, Progress, Report
 
 
@@ -44,7 +45,7 @@ def train_depth_on(
     progress: Progress = SILENT,
 ) -> TrainingReport:
     settings, report = settings.changed(estimate_depth=False), TrainingReport()
-    found = [] if is_bag(source) else find_frames(source)
+    found = [] if is_bag(source) else find_frames(source, settings.max_pair_gap)
     with Staging(input_files(source, settings, found), overwrite=overwrite) as staging:
         path = staging.add(output, "model")
         if found:
@@ -68,7 +69,7 @@ def _of_folder(
 ) -> Iterator[Frame]:
     for files in progress.track(found, len(found)):
         try:
-            sample = files.read(None, needs_depth=True)
+            sample = read_sample(files, None, settings)
             yield prepare(sample.color, sample.depth, None, settings)
         except FrameError as error:
             progress.say(f"frame skipped: {error}")

@@ -20,7 +20,7 @@ from ..messages.warm_up import COMPILING, warm_up
 from ..pipeline import Pipeline
 from ..result import Result
 from ..settings import Settings
-from .inputs import folder_camera, input_files
+from .inputs import folder_camera, input_files, read_sample
 from .reports import SILENT, Progress, Report
 
 type Scores = dict[str, float]
@@ -70,7 +70,7 @@ def evaluate_folder(
     progress: Progress = SILENT,
 ) -> EvaluationReport:
     """`sheet` is a PNG file to write, of the worst frames."""
-    found = find_frames(source)
+    found = find_frames(source, settings.max_pair_gap)
     frames = [
         files
         for files in found
@@ -86,7 +86,7 @@ def evaluate_folder(
         picture = sheet and staging.add(sheet, "sheet")
         warm_up(settings, lambda: progress.say(COMPILING))
         for files in progress.track(frames, len(frames)):
-            sample = files.read(camera, needs_depth=not settings.estimate_depth)
+            sample = read_sample(files, camera, settings)
             wanted = [part for part in ("labels", "mask") if getattr(sample, part) is not None]
             pipeline, start = Pipeline(settings), time.perf_counter()
             result = pipeline.process(sample.color, sample.depth, sample.camera, wanted=wanted)

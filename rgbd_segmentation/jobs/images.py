@@ -6,14 +6,15 @@ from pathlib import Path
 
 from ..core.parallel import in_background
 from ..errors import FrameError
-from ..io.folders import FrameFiles, find_frames, name_of
+from ..io.folders import find_frames, single_frame
+from ..io.frame_files import FrameFiles
 from ..io.pictures import write_pictures
 from ..io.staging import Staging
 from ..messages.warm_up import COMPILING, warm_up
 from ..pipeline import Pipeline
 from ..preprocess.preparation import NO_DEPTH
 from ..settings import Settings
-from .inputs import folder_camera, input_files
+from .inputs import folder_camera, input_files, read_sample
 from .reports import SILENT, Progress, Report
 
 
@@ -40,7 +41,7 @@ def process_images(
     progress: Progress = SILENT,
 ) -> ImagesReport:
     """`source` is a folder, or the colour image of `depth`. A `sequence` is tracked."""
-    frames = found = _frames(source, depth)
+    frames = found = _frames(source, depth, settings.max_pair_gap)
     if any(files.depth for files in found) and not settings.estimate_depth:
         frames = [files for files in found if files.depth]
     camera = folder_camera(source if source.is_dir() else source.parent, settings)
@@ -55,7 +56,7 @@ def process_images(
                     if box or point:
                         pipeline.choose(box=box, point=point)
                 try:
-                    sample = files.read(camera, needs_depth=not settings.estimate_depth)
+                    sample = read_sample(files, camera, settings)
                     result = pipeline.process(sample.color, sample.depth, sample.camera)
                 except FrameError as error:
                     progress.say(f"{files.name}: {error}")
@@ -74,9 +75,9 @@ def process_images(
     return report
 
 
-def _frames(source: Path, depth: Path | None) -> list[FrameFiles]:
+def _frames(source: Path, depth: Path | None, max_pair_gap: float) -> list[FrameFiles]:
     if not source.exists():
         raise FrameError(f"there is no file or folder {source}")
     if source.is_dir() and depth:
         raise FrameError(f"give a folder or two image files, not {source} and {depth}")
-    return find_frames(source) if source.is_dir() else [FrameFiles(name_of(source), source, depth)]
+    return find_frames(source, max_pair_gap) if source.is_dir() else [single_frame(source, depth)]

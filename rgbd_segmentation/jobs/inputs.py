@@ -7,10 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..core.camera import Camera
+from ..core.sample import Sample
 from ..errors import BagError, Error
-from ..io.folders import FrameFiles, find_camera
+from ..io.folders import find_camera
+from ..io.frame_files import FrameFiles
 from ..io.recording import Recording
-from ..io.topics import CameraTopics, find_topics
+from ..io.topics import CameraTopics, find_topics, stated_settings
 from ..settings import Settings
 
 ANY_TOPICS = CameraTopics()
@@ -26,7 +28,7 @@ def open_camera(
     with Recording(bag) as recording:
         try:
             topics = find_topics(recording, topics, settings)
-            yield recording, topics, settings
+            yield recording, topics, stated_settings(recording, topics, settings)
         except Error as error:
             if recording.damage in str(error):
                 raise
@@ -37,6 +39,11 @@ def folder_camera(folder: Path, settings: Settings) -> Camera | None:
     if settings.calibration:
         return Camera.from_yaml(settings.calibration, rectified=settings.is_rectified())
     return find_camera(folder, rectified=settings.is_rectified())
+
+
+def read_sample(files: FrameFiles, camera: Camera | None, settings: Settings) -> Sample:
+    needs_depth = not settings.estimate_depth
+    return files.read(camera, needs_depth=needs_depth, depth_scale=settings.depth_scale)
 
 
 def input_files(
