@@ -1,23 +1,28 @@
 """Reading ROS 1 and ROS 2 bags, whole or cut off, as CDR bytes."""
 
+import filecmp
+import heapq
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
 
 import numpy as np
-from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
-from rosbags import rosbag1, rosbag2
+from rosbags.serde import SerdeError
 
+from ..core.documents import read_yaml
 from ..errors import BagError, FrameError
 from ..messages.wire import TYPES
 from .folders import natural_order
+from .storage.files import BagFile, Record, Unpacker
 
-_RENAMED = {"tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
+_FILE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
+_PACKED = re.compile(r"\.zstd?$", re.IGNORECASE)
+_MOST_REASONS = 3
 
 
 @dataclass
@@ -26,51 +31,58 @@ class Topic:
     count: int = 0
 
 
-class Record(NamedTuple):
-    """`time` is when it was recorded, in nanoseconds."""
-
-    topic: str
-    time: int
-    data: bytes
-
-
 def is_bag(path: Path) -> bool:
-    return not path.is_dir() or any(
-        file.suffix in (".mcap", ".db3", ".zstd") for file in path.iterdir()
-    )
+    return not path.is_dir() or any(_FILE_NAME.fullmatch(file.name) for file in path.iterdir())
 
 
 class Recording:
-    """A context manager. `damage` says why reading ended early, once it has."""
+    """A context manager. Topics and messages come from the files, and not from metadata.yaml."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.damage = path, ""
+        self.path = path
         self.topics: dict[str, Topic] = {}
-        self._stack = ExitStack()
+        self._unpacker = Unpacker()
+        self._problems: list[str] = []
+        # The parts of one split recording follow each other, even if its clock jumps back.
+        self._series: dict[str, list[BagFile]] = {}
         if not path.exists():
             raise BagError(f"there is no bag at {path}")
-        self._parts = self._open(path.parent if path.name == "metadata.yaml" else path)
-        for part in self._parts:
-            for name, typename, count in part.topics():
-                self.topics.setdefault(name, Topic(typename)).count += count
+        try:
+            if path.is_dir() or path.name == "metadata.yaml":
+                self._open_folder(path if path.is_dir() else path.parent)
+            else:
+                self._add(BagFile(path, self._unpacker))
+        except BaseException:
+            self._unpacker.close()
+            raise
 
-    def __enter__(self) -> "Recording":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        self._unpacker.close()
+
+    @property
+    def damage(self) -> str:
+        """Why messages are missing, as far as reading has shown. Empty for a whole bag."""
+        reasons = [file.damage for file in chain(*self._series.values()) if file.damage]
+        return "; ".join([*reasons, *self._problems][:_MOST_REASONS])
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
-        for part in self._parts:
-            try:
-                yield from part.records(topics)
-            except Exception as cause:  # each storage and compression has errors of its own
-                self.damage = f"{self.path} is cut off or damaged ({_reason(cause)})"
+        """The messages on `topics`, in order of record time."""
+        streams = [
+            chain.from_iterable(file.records(topics) for file in files)
+            for files in self._series.values()
+        ]
+        return heapq.merge(*streams, key=lambda record: record.time)
 
     def decode(self, record: Record) -> Any:
+        typename = self.topics[record.topic].typename
+        if typename not in TYPES.types:
+            raise FrameError(f"{record.topic} has the unknown type {typename}")
         try:
-            return TYPES.deserialize_cdr(record.data, self.topics[record.topic].typename)
-        except Exception as cause:
+            return TYPES.deserialize_cdr(record.data, typename)
+        except SerdeError as cause:
             raise FrameError(f"a message on {record.topic} is corrupt") from cause
 
     def first(self, topic: str) -> Any | None:
@@ -86,79 +98,62 @@ class Recording:
         step = float(np.median(steps)) if len(steps) else 0
         return min(max(1e9 / step, 1), 120) if step > 0 else 30
 
-    def _open(self, path: Path) -> "list[_Indexed | _Salvaged]":
-        try:
-            is_ros1 = path.is_file() and path.suffix.lower() == ".bag"
-            reader = rosbag1.Reader if is_ros1 else rosbag2.Reader
-            return [_Indexed(self._stack.enter_context(reader(path)))]
-        except Exception as cause:
-            # A recorder that was killed leaves files without an index, or without metadata.yaml.
-            files = sorted(
-                [*path.glob("*.mcap"), *path.glob("*.db3")], key=lambda f: natural_order(f.name)
+    def _open_folder(self, folder: Path) -> None:
+        listed, counts = _listed(folder / "metadata.yaml")
+        forms: dict[str, list[Path]] = {}
+        for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
+            name = _PACKED.sub("", path.name)
+            if (name in listed or _FILE_NAME.fullmatch(path.name)) and not path.is_dir():
+                forms.setdefault(name, []).append(path)
+        for paths in forms.values():
+            self._add_fullest(paths)
+        if not self._series:
+            reason = self.damage or "it holds no .mcap or .db3 file"
+            raise BagError(f"cannot read {folder} as a bag: {reason}")
+        missing = [name for name in listed if name not in forms]
+        short = counts - Counter({name: topic.count for name, topic in self.topics.items()})
+        if short:
+            name, lack = short.most_common(1)[0]
+            self._problems.append(
+                f"{folder} is incomplete (metadata.yaml lists {counts[name]} messages on {name}, "
+                f"and the files hold {counts[name] - lack})"
             )
-            if files:
-                if "missing" in str(cause):
-                    self.damage = f"{path} is incomplete ({cause})"
-                return [part for file in files for part in self._open(file)]
-            if path.suffix.lower() == ".mcap" and path.is_file():
-                return [_Salvaged(path)]
-            raise BagError(f"cannot read {path} as a bag: {_reason(cause)}") from cause
+        if missing and (short or len(forms) < len(listed)):  # else they were only renamed
+            more = f" and {len(missing) - 1} more files" * (len(missing) > 1)
+            self._problems.append(f"{folder} is missing {missing[0]}{more}")
+
+    def _add_fullest(self, paths: list[Path]) -> None:
+        """Of a file and its compressed form, either may have been left half written."""
+        files, problems = [], []
+        for path in paths:
+            try:
+                files.append(BagFile(path, self._unpacker))
+            except BagError as error:
+                problems.append(str(error))
+        if files:
+            self._add(max(files, key=lambda file: (file.counts.total(), not file.damage)))
+        else:
+            self._problems.append(problems[0])
+
+    def _add(self, file: BagFile) -> None:
+        for other in chain(*self._series.values()):
+            if other.counts == file.counts and filecmp.cmp(other.path, file.path, shallow=False):
+                return  # a copy
+        series = re.sub(r"\d+", "", _PACKED.sub("", file.path.name))
+        self._series.setdefault(series, []).append(file)
+        for (name, typename), count in file.counts.items():
+            topic = self.topics.setdefault(name, Topic(typename))
+            topic.typename = topic.typename if topic.count else typename
+            topic.count += count
 
 
-class _Indexed:
-    def __init__(self, reader: Any) -> None:
-        self._reader = reader
-
-    def topics(self) -> list[tuple[str, str, int]]:
-        return [
-            (c.topic, _RENAMED.get(c.msgtype, c.msgtype), c.msgcount)
-            for c in self._reader.connections
-        ]
-
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
-        connections = [c for c in self._reader.connections if c.topic in topics]
-        for connection, time, data in self._reader.messages(connections) if connections else ():
-            if isinstance(self._reader, rosbag1.Reader):
-                try:
-                    data = TYPES.ros1_to_cdr(
-                        data, _RENAMED.get(connection.msgtype, connection.msgtype)
-                    )
-                except Exception:
-                    data = b""  # one corrupt message, which `decode` reports
-            yield Record(connection.topic, time, data)
-
-
-class _Salvaged:
-    """An MCAP file, read from its start for as long as it lasts."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def topics(self) -> list[tuple[str, str, int]]:
-        counts: Counter[tuple[str, str]] = Counter()
-        with suppress(Exception):
-            for typename, record in self._scan():
-                counts[record.topic, typename] += 1
-        return [(*key, count) for key, count in counts.items()]
-
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
-        return (record for _, record in self._scan() if record.topic in topics)
-
-    def _scan(self) -> Iterator[tuple[str, Record]]:
-        schemas, channels = {0: ""}, {}
-        with self._path.open("rb") as file:
-            for item in StreamReader(file).records:
-                if isinstance(item, Schema):
-                    schemas[item.id] = item.name
-                elif isinstance(item, Channel):
-                    channels[item.id] = item
-                elif isinstance(item, Message):
-                    channel = channels[item.channel_id]
-                    yield (
-                        schemas[channel.schema_id],
-                        Record(channel.topic, item.log_time, item.data),
-                    )
-
-
-def _reason(cause: Exception) -> str:
-    return str(cause).rstrip(".") or "it ends too early"
+def _listed(path: Path) -> tuple[list[str], Counter[str]]:
+    """The files and each topic's count in a metadata.yaml, as far as it can be read."""
+    names: list[str] = []
+    counts: Counter[str] = Counter()
+    with suppress(BagError, KeyError, TypeError, ValueError):
+        bag = read_yaml(path, BagError)["rosbag2_bagfile_information"]
+        names += [_PACKED.sub("", PureWindowsPath(p).name) for p in bag["relative_file_paths"]]
+        for entry in bag["topics_with_message_count"]:
+            counts[entry["topic_metadata"]["name"]] += int(entry["message_count"])
+    return names, counts

@@ -40,11 +40,12 @@ def write_bag(path, records, storage="MCAP", compression=None):
     return _written(writer, path, records, TYPES, lambda draft: draft.serialized())
 
 
-def write_ros1_bag(path, records):
+def write_ros1_bag(path, records, writer=None):
     def convert(draft):
         return TYPES.cdr_to_ros1(draft.serialized(), draft.typename)
 
-    return _written(rosbag1.Writer(path), path, records, get_typestore(Stores.ROS1_NOETIC), convert)
+    writer = writer or rosbag1.Writer(path)
+    return _written(writer, path, records, get_typestore(Stores.ROS1_NOETIC), convert)
 
 
 def _written(writer, path, records, types, convert):
