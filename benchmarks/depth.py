@@ -50,7 +50,7 @@ def main() -> None:
     frames = (Frame.of(s.color, s.depth, None) for s in _poses(1000, _TRAINING_POSES))
     test = _poses(0, _TEST_POSES)
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "depth.npz")
+        model = Path(folder, "depth.onnx")
         save_model(model, "depth", train_depth_model(frames)[0])
         depths: Any = (COLOR_ONLY, dict(estimate_depth=True, depth_model=model), {})
         print_table(

@@ -1,4 +1,4 @@
-"""What each kind of evidence adds: the merge network is trained again without it."""
+"""What each kind of evidence adds: the merge network is trained again without it, in PyTorch."""
 
 import tempfile
 from pathlib import Path
@@ -6,28 +6,30 @@ from pathlib import Path
 import numpy as np
 
 import rgbd_segmentation as rs
-from rgbd_segmentation.models.files import load_model, save_model
-from rgbd_segmentation.scene.evidence import KINDS
+from rgbd_segmentation.models.files import load_model, save_networks
+from rgbd_segmentation.scene.learned.evidence import KINDS
 from training.merges import train_merges
-from training.scene_model import lessons, scene_examples
+from training.scene_model import labelled_graphs, scene_dataset
 
 from .common import ours, parser_for, print_table
 from .scenes import TITLES, score_row, scored_sets
 
-_LESSONS = 600
+_GRAPHS = 600
 
 
 def main() -> None:
     data = parser_for(__doc__).parse_args().data
-    shipped, sets = load_model("scene"), scored_sets(data)
+    borders, sets = load_model("scene")["cues"], scored_sets(data)
     folders = [data / name / "train" for name in ("rooms", "tables")]
-    taught = lessons(scene_examples(folders, 150, np.random.default_rng(0)), shipped, _LESSONS)
+    graphs = labelled_graphs(
+        scene_dataset(folders, 150, np.random.default_rng(0)), borders, _GRAPHS
+    )
 
     def row(without: list[str]) -> list[float]:
         with tempfile.TemporaryDirectory() as folder:
-            model = Path(folder, "scene.npz")
-            merges = train_merges(taught, np.random.default_rng(0), without)
-            save_model(model, "scene", shipped | merges)
+            model = Path(folder, "scene.onnx")
+            merges = train_merges(graphs, np.random.default_rng(0), without)
+            save_networks(model, "scene", [borders.graph, merges.graph])
             return score_row(ours(rs.segment, scene_model=model), sets)
 
     choices = {"All": [], **{f"Without {kind}": [kind] for kind in KINDS}}

@@ -10,11 +10,11 @@ import numpy as np
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.frame import Box
+from rgbd_segmentation.core.prompts import bounds, clipped
 from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.evaluation.scores import mask_scores
 from rgbd_segmentation.io.folders import read_folder
-from rgbd_segmentation.objects.hints import bounds, clipped
 
 from .common import Method, milliseconds, ours, parser_for, print_table
 
@@ -69,8 +69,10 @@ def point_of(sample: Any) -> tuple[int, int]:
     return cv2.minMaxLoc(cv2.distanceTransform(sample.mask.view(np.uint8), cv2.DIST_L2, 3))[3]
 
 
-def _hinted(preset: str, **hint: Any) -> Method:
-    return lambda s: ours(rs.extract_object, preset=preset, **{k: f(s) for k, f in hint.items()})(s)
+def _prompted(preset: str, **prompt: Any) -> Method:
+    return lambda s: ours(rs.extract_object, preset=preset, **{k: f(s) for k, f in prompt.items()})(
+        s
+    )
 
 
 def main() -> None:
@@ -93,8 +95,8 @@ def main() -> None:
     clutter = list(each_object(cluttered, scenes.OBJECT))
     rows: list[Sequence[object]] = []
     for preset in ("default", "paper"):
-        hints = _hinted(preset, box=box_of), _hinted(preset, point=point_of)
-        rows.append((f"`{preset}`", *(mean_f(h, s) for s in (tables, clutter) for h in hints)))
+        prompts = _prompted(preset, box=box_of), _prompted(preset, point=point_of)
+        rows.append((f"`{preset}`", *(mean_f(h, s) for s in (tables, clutter) for h in prompts)))
     rows.append(("grabCut", mean_f(lambda s: grab_cut(s, box_of(s)), tables), "", "", ""))
     print_table(("Method", "Tables: box", "point", "Clutter: box", "point"), rows)
 

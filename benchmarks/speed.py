@@ -105,7 +105,7 @@ def _commands(samples: Sequence[Any]) -> Times:
             "bag --video": ("bag", *out, "--video", folder / "video.mp4"),
             "images": ("files", "-o", folder / "pictures", "--overwrite"),
             "evaluate": ("files",),
-            "train-depth": ("bag", folder / "depth.npz", "--overwrite"),
+            "train-depth": ("bag", folder / "depth.onnx", "--overwrite"),
         }
         for preset in ("default", "paper"):  # so that nothing below waits for the compiler
             _command("bag", f"{folder}/bag{counts[0]}", *out, "--preset", preset)

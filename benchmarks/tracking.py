@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.prompts import bounds
 from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.evaluation.scores import mask_scores
 from rgbd_segmentation.io.folders import read_folder
-from rgbd_segmentation.objects.hints import bounds
 
 from .common import ours, parser_for, print_table
 

@@ -40,10 +40,14 @@
     # Cores to use. The results are the same. A whole number from 1 to 2.
     #threads: 2
 
-    # Weight of depth in the object's likelihood. Both at 0 is colour only. A number from 0 to 20.
+    # The ONNX Runtime provider that runs the networks, such as `cpu` or `cuda`.
+    #device: cpu
+
+    # Weight of depth in the object's likelihood under `paper`. Both at 0 is colour only. A number
+    # from 0 to 20.
     #object_depth_weight: 2.0
 
-    # Weight of depth in the background's likelihood. A number from 0 to 20.
+    # Weight of depth in the background's likelihood under `paper`. A number from 0 to 20.
     #background_depth_weight: 3.0
 
     # Merge after the normalized cuts.

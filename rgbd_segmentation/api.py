@@ -6,11 +6,11 @@ import numpy as np
 
 from .core.camera import Camera
 from .core.frame import checked_color
-from .objects import extraction
-from .objects.hints import checked_hint
+from .core.perception import Prompts
+from .core.prompts import checked_prompt
 from .preprocess import monocular
 from .preprocess.preparation import prepare
-from .scene.segmentation import partition
+from .segmenter import Segmenter
 from .settings import Settings, checked
 
 _DEFAULTS = Settings()
@@ -28,11 +28,12 @@ def segment(
     Returns (H, W) uint16 region ids, from 1 with the largest first. They are all 0, with a
     `NoDepthWarning`, if no depth is valid.
     """
-    chosen = _DEFAULTS.changed(**settings)
-    frame = prepare(color, depth, camera, chosen)
+    chosen = _DEFAULTS.with_keywords(settings).changed(mode="scene")
+    segmenter, frame = Segmenter(chosen), prepare(color, depth, camera, chosen)
     if not frame.valid.any():
         return np.zeros(frame.shape, np.uint16)
-    regions = partition(frame, chosen)
+    regions = segmenter(frame, Prompts(regions=True)).regions
+    assert regions is not None
     return regions.labels(regions.ids_by_size(), frame)
 
 
@@ -50,12 +51,12 @@ def extract_object(
     The arguments are those of `segment`; with `depth=None`, depth is estimated from colour.
     Returns an (H, W) bool mask, which is empty if there is no object.
     """
-    chosen = _DEFAULTS.changed(**settings)
-    frame = prepare(color, depth, camera, chosen)
-    hint = checked_hint(box, point, frame.shape)
+    chosen = _DEFAULTS.with_keywords(settings).changed(mode="object")
+    segmenter, frame = Segmenter(chosen), prepare(color, depth, camera, chosen)
+    prompt = checked_prompt(box, point, frame.shape)
     if not frame.valid.any():
         return np.zeros(frame.shape, bool)
-    return extraction.extract(frame, chosen, hint)
+    return np.asarray(segmenter(frame, Prompts(object=prompt)).mask)
 
 
 def estimate_depth(color: np.ndarray, *, depth_model: Any = "") -> np.ndarray:

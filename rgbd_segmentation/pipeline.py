@@ -1,9 +1,7 @@
-"""A frame in, a result out: shared preparation, both methods, and tracking."""
+"""A frame in, a result out: the tracker predicts, the segmenter looks, the tracker updates."""
 
-import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +9,16 @@ import numpy as np
 from .checks import check_files
 from .core.camera import Camera
 from .core.frame import Frame
-from .core.parallel import both
+from .core.parallel import both, timed
+from .core.perception import Seen
 from .errors import SettingError
 from .geometry.boxes import OrientedBox, fit_boxes
 from .preprocess.preparation import prepare
 from .result import Result
+from .segmenter import Segmenter
 from .settings import Settings
-from .tracking.follower import Choice, Follower
-from .tracking.motion import Motion, MotionMeter
-from .tracking.regions import RegionTracker
+from .tracking.follower import Choice
+from .tracking.tracker import Tracked, Tracker
 
 PARTS = frozenset({"labels", "mask", "object_box", "region_boxes"})
 
@@ -30,18 +29,18 @@ class Pipeline:
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         self.settings = Settings()
         self.configure(settings, **changes)
-        self._regions, self._follower = RegionTracker(), Follower()
+        self._tracker = Tracker()
         self.reset()
 
     def configure(self, settings: Settings | None = None, **changes: Any) -> None:
         """Change settings between frames. If one is bad, nothing changes."""
-        chosen = (settings or self.settings).changed(**changes)
+        chosen = (settings or self.settings).with_keywords(changes)
         check_files(chosen)
-        self.settings = chosen
+        self._segmenter, self.settings = Segmenter(chosen), chosen
 
     def reset(self) -> None:
         """Forget earlier frames, as after a jump in time. A chosen object becomes lost."""
-        self._meter = MotionMeter()
+        self._tracker.reset()
         self._last: Frame | None = None
         self._object_boxes: dict[int, OrientedBox] = {}
         self._region_boxes: dict[int, OrientedBox] = {}
@@ -53,17 +52,17 @@ class Pipeline:
             raise SettingError("no object can be chosen while mode is 'scene'")
         choice = Choice(box, point, position)
         if self._last is not None:
-            choice.hint(self._last)  # refuses a place outside the image now, not a frame later
-        self._follower.choose(choice)
+            choice.prompt(self._last)  # refuses a place outside the image now, not a frame later
+        self._tracker.follower.choose(choice)
         self._object_boxes = {}
 
     def clear_choice(self) -> None:
         """Go back to finding the foreground object."""
-        self._follower.choose(None)
+        self._tracker.follower.choose(None)
 
     @property
     def has_choice(self) -> bool:
-        return self._follower.has_choice
+        return self._tracker.follower.has_choice
 
     def process(
         self,
@@ -72,50 +71,72 @@ class Pipeline:
         camera: Camera | None = None,
         *,
         wanted: Collection[str] = ("labels", "mask"),
+        stamp: float | None = None,
+        pose: np.ndarray | None = None,
     ) -> Result:
-        """The arguments are those of `segment`. `wanted` names the `PARTS` to make."""
+        """The first arguments are those of `segment`. `wanted` names the `PARTS` to return.
+
+        `stamp` is in seconds. `pose` (4x4) leads from the optical frame to a fixed one, in which
+        boxes and points are then given.
+        """
         if unknown := set(wanted) - PARTS:
             raise SettingError(f"wanted must be among {sorted(PARTS)}, not {sorted(unknown)}")
-        settings, seconds = self.settings, dict[str, float]()
-        with_scene = settings.mode != "object" and bool({"labels", "region_boxes"} & set(wanted))
-        with_object = settings.mode != "scene" and (
-            self.has_choice or bool({"mask", "object_box"} & set(wanted))
-        )
-        with _timed(seconds, "prepare"):
-            frame = self._last = prepare(color, depth, camera, settings)
-            result = Result(frame, state=self._follower.missing, seconds=seconds)
-            if not frame.valid.any():
-                result.labels = np.zeros(frame.shape, np.uint16) if with_scene else None
-                result.mask = np.zeros(frame.shape, bool) if with_object else None
-                return result
-            motion = self._meter.measure(frame) if with_scene or with_object else None
+        seconds: dict[str, float] = {}
+        with timed(seconds, "prepare"):
+            frame = self._last = prepare(color, depth, camera, self.settings, stamp, pose)
+        seen, tracked = Seen(), Tracked(None, None, None)
+        if (wanted or self.has_choice) and frame.valid.any():
+            seen, tracked = self._perceive(frame, seconds)
+        state = self._tracker.follower.state(seen=tracked.mask is not None)
+        result, mode = Result(frame, state=state, seconds=seconds), self.settings.mode
 
-        scene = partial(self._add_scene, result, motion, "region_boxes" in wanted)
-        thing = partial(self._add_object, result, motion, "object_box" in wanted)
-        both(
-            scene if with_scene else self._regions.forget,
-            thing if with_object else self._follower.forget,
-            settings.threads if with_scene and with_object else 1,
-        )
+        def add_regions() -> None:
+            if mode != "object" and {"labels", "region_boxes"} & set(wanted):
+                self._add_regions(result, seen, tracked, "region_boxes" in wanted)
+
+        def add_object() -> None:
+            if mode != "scene" and (self.has_choice or {"mask", "object_box"} & set(wanted)):
+                self._add_object(result, tracked, "object_box" in wanted)
+
+        both(add_regions, add_object, self.settings.threads)
         return result
 
-    def _add_scene(self, result: Result, motion: Motion | None, with_boxes: bool) -> None:
-        with _timed(result.seconds, "scene"):
-            result.labels = self._regions.labels(result.frame, self.settings, motion)
+    def _perceive(self, frame: Frame, seconds: dict[str, float]) -> tuple[Seen, Tracked]:
+        """Runs all that the `mode` names, whatever is wanted, so that no id depends on that."""
+        tracker, segmenter, mode = self._tracker, self._segmenter, self.settings.mode
+        with timed(seconds, "tracking"):
+            prompts, _ = both(
+                lambda: tracker.predict(frame, regions=mode != "object", thing=mode != "scene"),
+                lambda: segmenter.preprocess(frame),
+                self.settings.threads,
+            )
+        seen = segmenter(frame, prompts)
+        seconds |= seen.seconds
+        with timed(seconds, "tracking"):
+            tracked = tracker.update(frame, seen)
+        if tracked.retry:
+            with timed(seconds, "object"):
+                second = tracker.update(frame, segmenter(frame, tracked.retry))
+            tracked = replace(tracked, mask=second.mask)
+        return seen, tracked
+
+    def _add_regions(self, result: Result, seen: Seen, tracked: Tracked, with_boxes: bool) -> None:
+        frame = result.frame
+        if seen.regions is None or tracked.ids is None:
+            result.labels = np.zeros(frame.shape, np.uint16)
+            return
+        with timed(result.seconds, "scene"):
+            result.labels = seen.regions.labels(tracked.ids, frame)
             if with_boxes:
-                self._region_boxes = fit_boxes(result.frame, result.labels, self._region_boxes)
+                self._region_boxes = fit_boxes(frame, result.labels, self._region_boxes)
                 result.region_boxes = self._region_boxes
 
-    def _add_object(self, result: Result, motion: Motion | None, with_box: bool) -> None:
-        with _timed(result.seconds, "object"):
-            result.mask, result.state = self._follower.follow(result.frame, self.settings, motion)
-            if with_box:
+    def _add_object(self, result: Result, tracked: Tracked, with_box: bool) -> None:
+        if tracked.mask is None:
+            result.mask = np.zeros(result.frame.shape, bool)
+            return
+        result.mask = tracked.mask
+        if with_box:
+            with timed(result.seconds, "object"):
                 boxes = fit_boxes(result.frame, result.mask.view(np.uint8), self._object_boxes)
-                self._object_boxes, result.object_box = boxes or self._object_boxes, boxes.get(1)
-
-
-@contextmanager
-def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[stage] = time.perf_counter() - start
+            self._object_boxes, result.object_box = boxes or self._object_boxes, boxes.get(1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import inspect
 import math
 import numbers
 import os
@@ -32,39 +33,63 @@ def _setting(default: Any, meaning: str, scope: str = METHOD, **rule: Any) -> An
 
 
 @dataclass(frozen=True)
-class Settings:
-    """A checked set of values. Make one with `Settings().changed(name=value)`."""
+class RunSettings:
+    """Which stages run, and on what."""
 
     mode: str = _setting("both", "Which methods run", choices=("both", "scene", "object"))
     preset: str = _setting(
         "default", "The learned methods, or the two papers'", choices=("default", "paper")
     )
+    threads: int = _setting(2, "Cores to use. The results are the same", limits=(1, 2))
+    device: str = _setting(
+        "cpu", "The ONNX Runtime provider that runs the networks, such as `cpu` or `cuda`"
+    )
+
+
+@dataclass(frozen=True)
+class LearnedSceneSettings:
+    """The scene stage of `default`."""
+
     detail: float = _setting(
         0.5, "From whole objects (0) to single faces (1); not for `paper`", limits=(0, 1)
     )
+    scene_model: str = _setting("", "Your own scene model, in place of the shipped one")
+
+
+@dataclass(frozen=True)
+class LimitSettings:
+    """Where the object can never be."""
+
     min_depth: float = _setting(0.0, "Metres; nothing nearer is the object", limits=(0, 1000))
     max_depth: float = _setting(
         0.0, "Metres; nothing farther is the object. 0 is no limit", limits=(0, 1000)
     )
     ignore_mask: str = _setting("", "An image whose non-black pixels are never the object")
-    depth_scale: float = _setting(
-        0.0,
-        "Metres for each unit of depth. 0 is what the data states, or else the standard",
-        limits=(0, 1),
-    )
-    estimate_depth: bool = _setting(
-        False, "Use no depth input, and estimate depth from colour", live=False
-    )
-    depth_model: str = _setting("", "A file from `train-depth`, in place of the shipped model")
-    scene_model: str = _setting("", "Your own scene model, in place of the shipped one")
+
+
+@dataclass(frozen=True)
+class ObjectSettings:
+    """The object stage of either preset."""
+
     object_model: str = _setting("", "Your own object model, in place of the shipped one")
-    threads: int = _setting(2, "Cores to use. The results are the same", limits=(1, 2))
     object_depth_weight: float = _setting(
-        2.0, "Weight of depth in the object's likelihood. Both at 0 is colour only", limits=(0, 20)
+        2.0,
+        "Weight of depth in the object's likelihood under `paper`. Both at 0 is colour only",
+        limits=(0, 20),
     )
     background_depth_weight: float = _setting(
-        3.0, "Weight of depth in the background's likelihood", limits=(0, 20)
+        3.0, "Weight of depth in the background's likelihood under `paper`", limits=(0, 20)
     )
+
+    @property
+    def color_only(self) -> bool:
+        return self.object_depth_weight == self.background_depth_weight == 0
+
+
+@dataclass(frozen=True)
+class PaperSceneSettings:
+    """The scene stage of `paper`."""
+
     paper_merging: bool = _setting(True, "Merge after the normalized cuts")
     paper_fit_ratio: float = _setting(
         0.6, "Threshold of Eq. 6: the parts' fit error over their union's", limits=(0, 10)
@@ -79,16 +104,20 @@ class Settings:
         3.0, "Width of the affinity between 9-D vectors", limits=(0.5, 10)
     )
 
-    sync: str = _setting(
-        "auto",
-        "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",
-        STREAM,
-        choices=("auto", "approximate", "exact", "nearest", "arrival"),
-        live=False,
+
+@dataclass(frozen=True)
+class FrameSettings:
+    """How a frame is made of the images."""
+
+    depth_scale: float = _setting(
+        0.0,
+        "Metres for each unit of depth. 0 is what the data states, or else the standard",
+        limits=(0, 1),
     )
-    max_pair_gap: float = _setting(
-        0.02, "Seconds that a pair's halves may be apart", STREAM, limits=(0, 10), live=False
+    estimate_depth: bool = _setting(
+        False, "Use no depth input, and estimate depth from colour", live=False
     )
+    depth_model: str = _setting("", "A file from `train-depth`, in place of the shipped model")
     calibration: str = _setting("", "A calibration file, used in place of camera_info", STREAM)
     lens: str = _setting(
         "auto",
@@ -110,15 +139,44 @@ class Settings:
     depth_calibration: str = _setting(
         "", "The depth camera's calibration file, in place of its camera_info", STREAM
     )
+
+    @property
+    def registers_depth(self) -> bool:
+        return any(self.depth_offset + self.depth_rotation) and not self.aligned
+
+    def is_rectified(self, topic: str = "") -> bool:
+        return self.lens == "rectified" or (self.lens == "auto" and "image_raw" not in topic)
+
+
+@dataclass(frozen=True)
+class MessageSettings:
+    """How messages pair, and what their headers mean."""
+
+    sync: str = _setting(
+        "auto",
+        "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",
+        STREAM,
+        choices=("auto", "approximate", "exact", "nearest", "arrival"),
+        live=False,
+    )
+    max_pair_gap: float = _setting(
+        0.02, "Seconds that a pair's halves may be apart", STREAM, limits=(0, 10), live=False
+    )
     optical_frame: str = _setting(
         "camera_rgb_optical_frame", "Frame id for colour images that have none", STREAM
     )
     frame_axes: str = _setting(
         "auto",
-        "Which way the axes of the images' frame point: z forward (`optical`) or x forward (`link`)",
+        "Which way the axes of the images' frame point: "
+        "z forward (`optical`) or x forward (`link`)",
         STREAM,
         choices=("auto", "optical", "link"),
     )
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    """The node alone."""
 
     image_transport: str = _setting(
         "raw", "How colour arrives", NODE, choices=("raw", "compressed", "zstd"), live=False
@@ -140,6 +198,20 @@ class Settings:
     max_rate: float = _setting(0.0, "Frames a second to process. 0 is all", NODE, limits=(0, 1000))
     autostart: bool = _setting(True, "Configure and activate at start", NODE, live=False)
 
+
+@dataclass(frozen=True)
+class Settings(
+    NodeSettings,
+    MessageSettings,
+    FrameSettings,
+    PaperSceneSettings,
+    ObjectSettings,
+    LimitSettings,
+    LearnedSceneSettings,
+    RunSettings,
+):
+    """Every group's values, checked, under flat names. Make one with `Settings(name=value)`."""
+
     def __post_init__(self) -> None:
         for name in RULES:
             object.__setattr__(self, name, checked(name, getattr(self, name)))
@@ -152,16 +224,17 @@ class Settings:
         values = {name: checked(name, value) for name, value in values.items()}
         return replace(self, **values) if values else self
 
-    @property
-    def color_only(self) -> bool:
-        return self.object_depth_weight == self.background_depth_weight == 0
+    def with_keywords(self, values: dict[str, Any]) -> Settings:
+        """`changed` for the library, which refuses the settings that it would have to ignore."""
+        for entry in (*fields(MessageSettings), *fields(NodeSettings)):
+            if entry.name in values:
+                user = "the node" if RULES[entry.name].scope == NODE else "the node and for bags"
+                raise SettingError(f"{entry.name} is for {user}, not for arrays: leave it out")
+        return self.changed(**values)
 
-    @property
-    def registers_depth(self) -> bool:
-        return any(self.depth_offset + self.depth_rotation) and not self.aligned
-
-    def is_rectified(self, topic: str = "") -> bool:
-        return self.lens == "rectified" or (self.lens == "auto" and "image_raw" not in topic)
+    def group[Group](self, kind: type[Group]) -> Group:
+        """One group's values alone, which is all that a stage gets."""
+        return kind(**{name: getattr(self, name) for name in inspect.get_annotations(kind)})
 
 
 RULES: dict[str, Rule] = {entry.name: entry.metadata["rule"] for entry in fields(Settings)}

@@ -35,8 +35,8 @@ def test_any_frame_gives_a_whole_result_and_is_left_unchanged(preset, seed):
     before = color.copy(), depth.copy()
     labels = rs.segment(color, depth, preset=preset)
     assert labels.shape == shape and labels.min() >= 1
-    for hint in ({}, {"point": (shape[1] - 1, 0)}, {"box": (0, shape[0] - 1, 1, 1)}):
-        assert rs.extract_object(color, depth, preset=preset, **hint).shape == shape
+    for prompt in ({}, {"point": (shape[1] - 1, 0)}, {"box": (0, shape[0] - 1, 1, 1)}):
+        assert rs.extract_object(color, depth, preset=preset, **prompt).shape == shape
     pipeline = rs.Pipeline(preset=preset)
     for _ in range(2):
         result = pipeline.process(color, depth, wanted=("region_boxes", "object_box"))
@@ -79,5 +79,5 @@ def test_the_library_imports_no_ros():
 
 
 def test_the_shipped_models_are_small():
-    sizes = [file.stat().st_size for file in Path(rs.__file__).parent.glob("models/*.npz")]
+    sizes = [file.stat().st_size for file in Path(rs.__file__).parent.glob("models/*.onnx")]
     assert len(sizes) == 3 and sum(sizes) < 2e6

@@ -11,7 +11,7 @@ from rgbd_segmentation.evaluation.scenes import mimic_scene
 from rgbd_segmentation.evaluation.scores import mask_scores
 from rgbd_segmentation.io.folders import read_folder
 
-from .scene_examples import FIRST_TRAINING_SEED
+from .scene_dataset import FIRST_TRAINING_SEED
 
 _CANDIDATES = [(0, 0), *product((0.5, 1, 2, 3), (1, 2, 3, 5))]
 _FOLDS = 4

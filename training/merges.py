@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import torch
 from scipy.special import xlogy
 
-from rgbd_segmentation.networks.unet import Weights, sigmoid
-from rgbd_segmentation.scene.evidence import COLUMNS, KINDS
-from rgbd_segmentation.scene.graph import Graph, pooled_rows
-from rgbd_segmentation.scene.learned import over_segment
-from rgbd_segmentation.scene.merging import merge_rounds, round_count
-from rgbd_segmentation.scene.regions import overlaps
+from rgbd_segmentation.core.labels import overlaps
+from rgbd_segmentation.models.network import Network
+from rgbd_segmentation.scene.learned.evidence import COLUMNS, KINDS
+from rgbd_segmentation.scene.learned.graph import Graph, pooled_rows
+from rgbd_segmentation.scene.learned.merging import Scorer, merge_rounds, round_count
+from rgbd_segmentation.scene.learned.method import over_segment
 
-from .descent import Optimiser
-from .scene_examples import UNLABELLED
-from .variation import Example, Rng
+from .augmentation import Example, Rng
+from .export import export
+from .loop import fit
+from .losses import cross_entropy
+from .networks import Perceptron
+from .scene_dataset import UNLABELLED
 
 _HIDDEN = (64, 32)
 _BATCH = 512
@@ -25,39 +30,38 @@ _STAKE_POWER = 0.7  # at 1 the loss is VoI itself; less keeps small objects in m
 
 
 @dataclass
-class Lesson:
+class LabelledGraph:
     """A frame's graph, and how many pixels of each true region each superpixel holds."""
 
     graph: Graph
     truth: np.ndarray
 
     @classmethod
-    def of(cls, example: Example, borders: Weights) -> "Lesson":
+    def of(cls, example: Example, borders: Network) -> "LabelledGraph":
         parts, graph = over_segment(example.frame(), borders)
         labels = np.where(example.labels == UNLABELLED, 0, example.labels)
         numbers = np.cumsum(np.bincount(labels.ravel()) > 0) - (labels.min() == 0)
         return cls(graph, overlaps(parts, numbers[labels])[:, 1:].astype(float))
 
 
-def train_merges(lessons: Sequence[Lesson], rng: Rng, without: Sequence[str] = ()) -> Weights:
+def train_merges(graphs: Sequence[LabelledGraph], rng: Rng, without: Sequence[str] = ()) -> Network:
     """`without` names kinds of evidence to leave out."""
-    weights = _border_map_alone()
-    kept = np.ones(COLUMNS, np.float32)
-    for kind in without:
-        kept[KINDS[kind]] = 0
-    decisions = []
+    score: Scorer = _border_map_alone
+    decisions, hidden = [], [column for kind in without for column in KINDS[kind]]
     for generation, steps in enumerate(_STEPS):
-        share = lessons if generation else lessons[::4]
-        decisions += [_decisions(lesson, weights, rng) for lesson in share if lesson.truth.size]
-        rows, good = map(np.concatenate, zip(*decisions, strict=True))
-        weights = _fit(rows, good, kept, steps, rng)
-    return weights
+        share = graphs if generation else graphs[::4]
+        decisions += [_decisions(labelled, score, rng) for labelled in share if labelled.truth.size]
+        rows, good = (torch.tensor(np.concatenate(part)) for part in zip(*decisions, strict=True))
+        network = Perceptron(rows, _HIDDEN, "merge", hidden)
+        fit(network, partial(_batch_loss, network, rows, good, rng), steps, rng, rate=4e-3)
+        score = partial(_logits, network)
+    return export(network, "evidence", (_BATCH, COLUMNS))
 
 
-def _decisions(lesson: Lesson, weights: Weights, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+def _decisions(labelled: LabelledGraph, score: Scorer, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     """Contours met while merging, drawn by what is at stake, and whether merging lowers VoI."""
-    truth, rows, gains = lesson.truth, [], []
-    for step in merge_rounds(lesson.graph, weights, round_count(0.3)):
+    truth, rows, gains = labelled.truth, [], []
+    for step in merge_rounds(labelled.graph, score, round_count(0.3)):
         first, second = truth[step.graph.ends[:, 0]], truth[step.graph.ends[:, 1]]
         gains.append(2 * _mixing(first, second).sum(axis=1) - _mixing(first.sum(1), second.sum(1)))
         rows.append(step.evidence)
@@ -78,40 +82,17 @@ def _mixing(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return result
 
 
-def _fit(rows: np.ndarray, good: np.ndarray, kept: np.ndarray, steps: int, rng: Rng) -> Weights:
-    centre, scale = rows.mean(axis=0), kept / (rows.std(axis=0) + 1e-6)
-    weights = _layers(rng)
-    names, optimiser = ("merge0", "merge1", "merge_head"), Optimiser(weights)
-    for step in range(steps):
-        batch = rng.integers(len(rows), size=_BATCH)
-        values = [(rows[batch] - centre) * scale]
-        for name in names:
-            value = values[-1] @ weights[name] + weights[f"{name}_bias"]
-            values.append(value if name == names[-1] else np.maximum(value, 0))
-        gradient, gradients = sigmoid(values.pop()) - good[batch, None], {}
-        for name in reversed(names):
-            below = values.pop()
-            gradients[name], gradients[f"{name}_bias"] = below.T @ gradient, gradient.sum(axis=0)
-            gradient = (gradient @ weights[name].T) * (below > 0)
-        optimiser.step(gradients, 4e-3 * (1 - step / steps))
-    weights["merge0"] *= scale[:, None]
-    weights["merge0_bias"] -= centre @ weights["merge0"]
-    return weights
+def _batch_loss(
+    network: Perceptron, rows: torch.Tensor, good: torch.Tensor, rng: Rng
+) -> torch.Tensor:
+    batch = rng.integers(len(rows), size=_BATCH)
+    return cross_entropy(network(rows[batch])["merge"][:, 0], good[batch].float())
 
 
-def _layers(rng: Rng) -> Weights:
-    weights, sizes = {}, (COLUMNS, *_HIDDEN, 1)
-    for name, before, after in zip(
-        ("merge0", "merge1", "merge_head"), sizes, sizes[1:], strict=False
-    ):
-        weights[name] = rng.normal(0, before**-0.5, (before, after)).astype(np.float32)
-        weights[f"{name}_bias"] = np.zeros(after, np.float32)
-    return weights
+def _logits(network: Perceptron, rows: np.ndarray) -> np.ndarray:
+    return network(torch.from_numpy(rows))["merge"][:, 0].detach().numpy()
 
 
-def _border_map_alone() -> Weights:
+def _border_map_alone(rows: np.ndarray) -> np.ndarray:
     """Where training starts: a contour is as likely to go as the border map is faint along it."""
-    weights = {name: 0 * array for name, array in _layers(np.random.default_rng(0)).items()}
-    weights["merge0"][KINDS["border map"][0], 0] = weights["merge1"][0, 0] = 1
-    weights["merge_head"][0], weights["merge_head_bias"][0] = -10, 6
-    return weights
+    return 6 - 10 * rows[:, KINDS["border map"][0]]

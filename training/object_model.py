@@ -1,46 +1,24 @@
-"""Rebuilds the object model: a U-Net that gives the prior, with or without a hint."""
+"""Rebuilds the object model: a U-Net that gives a mask, with or without a prompt."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 
-from rgbd_segmentation.models.files import save_model
-from rgbd_segmentation.networks.unet import FRAME_CHANNELS, Weights, pixel_logits, sigmoid
-from rgbd_segmentation.objects.hints import HINT_CHANNELS, VIEW, hinted_map
+from rgbd_segmentation.models.cues import FRAME_CHANNELS
+from rgbd_segmentation.models.files import INTERFACES, save_networks
+from rgbd_segmentation.objects.learned.views import PROMPT_CHANNELS, VIEW, prompted_cues
 
-from .descent import Loss, cross_entropy, fit, new_unet, output_gradient
-from .object_examples import ObjectExamples, labelled_frames, masked_targets
-from .variation import Rng
+from .export import export
+from .loop import fit
+from .losses import mask_loss
+from .networks import Head, UNet
+from .object_dataset import ObjectDataset, labelled_frames, masked_targets
+from .options import BATCH, parsed
 
 _WIDTHS = (16, 32, 64, 80, 96)
-_SMOOTHING = 30  # pixels added to both sides of F, so that an empty mask has a gradient
-
-
-def train_prior(examples: ObjectExamples, steps: int, rng: Rng) -> Weights:
-    def draw() -> tuple[np.ndarray, Loss]:
-        example, hint = examples.draw()
-        target = cv2.resize(example.labels.astype(np.float32), VIEW[::-1])
-        return hinted_map(example.frame(), hint), partial(_loss, target=target)
-
-    weights = new_unet(FRAME_CHANNELS + HINT_CHANNELS, _WIDTHS, rng)
-    fit(weights, draw, steps)
-    return weights
-
-
-def _loss(output: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray]:
-    """Cross-entropy, plus one minus a soft F."""
-    logits = pixel_logits(output)
-    chance = sigmoid(logits)
-    total = chance.sum() + target.sum() + _SMOOTHING
-    f = (2 * (chance * target).sum() + _SMOOTHING) / total
-    gradient = 2 * (chance - target) / target.size + (f - 2 * target) / total * chance * (
-        1 - chance
-    )
-    loss = 2 * cross_entropy(logits, target).mean() + 1 - f
-    return float(loss), output_gradient(output, gradient)
 
 
 def main() -> None:
@@ -48,17 +26,21 @@ def main() -> None:
     parser.add_argument("--objects", type=Path, required=True, help="frames with masks")
     parser.add_argument("--tables", type=Path, required=True, help="labels, where 1 is the table")
     parser.add_argument("--rooms", type=Path, required=True, help="frames with labels")
-    parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=32000)
-    parser.add_argument("--renders", type=int, default=1600)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    cv2.setNumThreads(1)
+    options = parsed(parser, steps=32000, renders=1600)
     rng = np.random.default_rng(options.seed)
     tables, rooms = labelled_frames(options.tables), labelled_frames(options.rooms)
-    examples = ObjectExamples(masked_targets(options.objects), tables, rooms, options.renders, rng)
-    weights = train_prior(examples, options.steps, rng)
-    save_model(options.output, "object", {k: v.astype(np.float16) for k, v in weights.items()})
+    dataset = ObjectDataset(masked_targets(options.objects), tables, rooms, options.renders, rng)
+    network = UNet(FRAME_CHANNELS + PROMPT_CHANNELS, _WIDTHS, {"mask": Head(1, full=True)})
+
+    def batch_loss() -> torch.Tensor:
+        tasks = [dataset.draw() for _ in range(BATCH)]
+        views = np.stack([prompted_cues(example.frame(), prompt) for example, prompt in tasks])
+        masks = np.stack([cv2.resize(e.labels.astype(np.float32), VIEW[::-1]) for e, _ in tasks])
+        return mask_loss(network(torch.tensor(views))["mask"], torch.tensor(masks))
+
+    fit(network, batch_loss, options.steps, rng, options.checkpoint)
+    exported = export(network, "view", INTERFACES["object"]["view"].example)
+    save_networks(options.output, "object", [exported.graph])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""Using the second core."""
+"""Using the second core, and timing stages that run side by side."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -8,9 +9,9 @@ from contextlib import contextmanager
 from functools import cache
 
 
-def both[Value](
-    first: Callable[[], Value], second: Callable[[], Value], threads: int
-) -> tuple[Value, Value]:
+def both[First, Second](
+    first: Callable[[], First], second: Callable[[], Second], threads: int
+) -> tuple[First, Second]:
     """The two results. With 2 `threads`, the helper takes `second` if it is free in time."""
     if threads < 2:
         return first(), second()
@@ -42,6 +43,14 @@ def in_background(backlog: int = 4) -> Iterator[Callable[..., None]]:
         finally:
             for job in jobs:
                 job.result()
+
+
+@contextmanager
+def timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    """Adds the block's time to `seconds[stage]`."""
+    start = time.perf_counter()
+    yield
+    seconds[stage] = seconds.get(stage, 0) + time.perf_counter() - start
 
 
 @cache

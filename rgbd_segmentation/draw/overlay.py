@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..core.compiled import kernel
-from ..objects.cut import band
+from ..core.labels import band
 
 
 def _palette() -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..scene.regions import overlaps
+from ..core.labels import overlaps
 
 _LEAST_REGION = 500
 

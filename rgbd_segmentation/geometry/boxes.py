@@ -1,10 +1,10 @@
 """Oriented boxes around the measured points of regions."""
 
 from dataclasses import dataclass
-from itertools import permutations, product
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..core.frame import HALF_VGA, Frame, resize_nearest
 
@@ -16,18 +16,12 @@ _STRAY_SHARE = 0.25  # of the largest cluster
 _TRIM = 0.002  # the share of points that may lie beyond each face, as noise
 _SAME_FACE = np.cos(np.radians(25))
 _STEADINESS = 1.02  # last frame's axes stay while their box is at most this much larger
-_TURNS = np.array(
-    [
-        turn
-        for order, signs in product(permutations(range(3)), product((1, -1), repeat=3))
-        if np.linalg.det(turn := np.eye(3)[:, order] * signs) > 0
-    ]
-)
+_TURNS = Rotation.create_group("O").as_matrix()  # the 24 ways to name a box's axes
 
 
 @dataclass(frozen=True)
 class OrientedBox:
-    """In metres in the optical frame. The columns of `axes` are the box's x, y and z."""
+    """In metres, in the optical frame or the pose's. The columns of `axes` are its x, y and z."""
 
     centre: np.ndarray
     axes: np.ndarray
@@ -36,9 +30,7 @@ class OrientedBox:
     @property
     def quaternion(self) -> np.ndarray:
         """The rotation as x, y, z, w."""
-        vector = cv2.Rodrigues(self.axes)[0][:, 0]
-        half_angle = np.linalg.norm(vector) / 2
-        return np.append(vector * np.sinc(half_angle / np.pi) / 2, np.cos(half_angle))
+        return Rotation.from_matrix(self.axes).as_quat(canonical=True)
 
 
 def fit_boxes(
@@ -52,15 +44,14 @@ def fit_boxes(
     pixels = np.flatnonzero(flat)
     pixels = pixels[np.argsort(flat[pixels], kind="stable")]
     rays, normals = small.camera.rays(small.shape).reshape(-1, 3), small.normals.reshape(3, -1)
-    boxes = {}
+    pose, boxes = np.eye(4) if frame.pose is None else frame.pose, {}
     for own in np.split(pixels, np.flatnonzero(flat[pixels[1:]] != flat[pixels[:-1]]) + 1):
         if len(own) >= _LEAST_POINTS:
             label, own = int(flat[own[0]]), _spread(own, _MOST_POINTS)
             own = own[_without_strays(small.depth.take(own))]
             points = rays[own] * small.depth.take(own)[:, None]
-            boxes[label] = _box(
-                points, normals[:, _spread(own, _MOST_NORMALS)].T, earlier.get(label)
-            )
+            faces = normals[:, _spread(own, _MOST_NORMALS)].T @ pose[:3, :3].T
+            boxes[label] = _box(points @ pose[:3, :3].T + pose[:3, 3], faces, earlier.get(label))
     return boxes
 
 
@@ -99,7 +90,7 @@ def _box(points: np.ndarray, normals: np.ndarray, earlier: OrientedBox | None) -
     basis = np.linalg.svd(facing[None].astype(float))[2].T
     basis[:, 2] *= np.sign(np.linalg.det(basis))
     angle = np.radians(cv2.minAreaRect((points @ basis[:, 1:]).astype(np.float32))[2])
-    axes = basis @ cv2.Rodrigues(np.array([angle, 0, 0]))[0]
+    axes = basis @ Rotation.from_rotvec([angle, 0, 0]).as_matrix()
     reference = np.eye(3) if earlier is None else earlier.axes
     box = _enclosing(
         points, axes @ _TURNS[(_TURNS * (axes.T @ reference)).sum(axis=(1, 2)).argmax()]

@@ -18,6 +18,9 @@ def point_cloud(frame: Frame, labels: np.ndarray, chosen: np.ndarray | None = No
     pixels = None if chosen is None else np.flatnonzero(chosen.ravel() & (depth > 0))
     words = np.empty((len(depth if pixels is None else pixels), POINT.itemsize // 4), np.uint32)
     _pack(pixels, rays, depth, color, ids, words.view(np.float32), words)
+    if frame.pose is not None:
+        points = words.view(np.float32)[:, :3]
+        points[:] = points @ frame.pose[:3, :3].T + frame.pose[:3, 3]
     return words.view(POINT).reshape(frame.shape if chosen is None else (1, len(words)))
 
 

@@ -9,10 +9,10 @@ from ..core.camera import Shape, same_proportions, size_text
 from ..core.frame import Frame, resize_nearest
 from ..core.images import read_array
 from ..errors import SettingError
-from ..settings import Settings
+from ..settings import LimitSettings
 
 
-def ruled_out(frame: Frame, settings: Settings) -> np.ndarray:
+def ruled_out(frame: Frame, settings: LimitSettings) -> np.ndarray:
     """(H, W) bool: what the user's depth limits and ignore mask exclude."""
     excluded = np.zeros(frame.shape, bool)
     if settings.min_depth:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.frame import Frame, resize_smooth
 from ..errors import FrameError
-from .monocular import FEATURES, GRID, LOCAL_FEATURES, energies, features, regress
+from .monocular import FEATURES, GRID, LOCAL_FEATURES, energies, features
 
 _MOST_FRAMES = 1500
 _LEAST_FRAMES = 5
@@ -23,8 +23,8 @@ def train_depth_model(frames: Iterable[Frame]) -> tuple[dict[str, np.ndarray], i
     """A model's arrays, the number of frames that it used, and its RMSE on the last fifth of them
     when fitted to the rest.
 
-    Each row of cells has a ridge regression, and each cell another for what its row leaves. The
-    held-out fifth chooses the second penalty: low for a fixed camera, high for a roaming one.
+    Each row of cells has a ridge regression, and each cell has a second one for the residual. The
+    held-out fifth chooses its penalty: low for a fixed camera, high for a roaming one.
     """
     cells, depths = _thinned(frames)
     sample = np.stack([features(frame) for frame in cells[:: len(cells) // 30 + 1]])
@@ -39,18 +39,24 @@ def train_depth_model(frames: Iterable[Frame]) -> tuple[dict[str, np.ndarray], i
 
     split = len(cells) * 4 // 5
     rows = _row_weights(batches(0, split))
-    moments = _left_over(batches(0, split), rows)
+    moments = _residual_moments(batches(0, split), rows)
     candidates = [_ridge(*moments, penalty) for penalty in _PENALTIES]
     squares = np.zeros(len(candidates))
     for frame, depth in zip(cells[split:], depths[split:], strict=True):
         cues = (features(frame) - centre) / spread
-        squares += [np.square(regress(cues, rows, own) - depth).mean() for own in candidates]
+        squares += [np.square(_regress(cues, rows, own) - depth).mean() for own in candidates]
 
     rows = _row_weights(batches(0, len(cells)))
-    own = _ridge(*_left_over(batches(0, len(cells)), rows), _PENALTIES[squares.argmin()])
+    own = _ridge(*_residual_moments(batches(0, len(cells)), rows), _PENALTIES[squares.argmin()])
     model = {"row_weights": rows, "cell_weights": own.astype(np.float16)}
     model |= {"centre": centre, "spread": spread, "limits": np.percentile(depths, (0.1, 99.9))}
     return model, len(cells), float(np.sqrt(squares.min() / (len(cells) - split)))
+
+
+def _regress(cues: np.ndarray, row_weights: np.ndarray, cell_weights: np.ndarray) -> np.ndarray:
+    """Each cell's depth: its row's regression on all features, plus its own on the local ones."""
+    own = np.einsum("yxf,yxf->yx", cues[..., :LOCAL_FEATURES], cell_weights)
+    return np.einsum("yxf,yf->yx", cues, row_weights) + own
 
 
 def _thinned(frames: Iterable[Frame]) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +87,7 @@ def _row_weights(batches: Batches) -> np.ndarray:
     return _ridge(gram, cross, _ROW_PENALTY * gram[:, :1, :1])
 
 
-def _left_over(batches: Batches, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _residual_moments(batches: Batches, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _moments(
         (cues[..., :LOCAL_FEATURES], depths - np.einsum("yxnf,yf->yxn", cues, rows))
         for cues, depths in batches

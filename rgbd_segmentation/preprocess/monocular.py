@@ -25,16 +25,8 @@ _MASKS += [_gradient_mask(step * np.pi / 6) for step in range(6)]
 
 def estimate_depth(color: np.ndarray, model_path: str = "") -> np.ndarray:
     """(H, W) float32 metres for an RGB image."""
-    model = load_model("depth", model_path)
-    cues = (features(energies(color)) - model["centre"]) / model["spread"]
-    cells = regress(cues, model["row_weights"], model["cell_weights"]).clip(*model["limits"])
+    cells = load_model("depth", model_path)["features"](features(energies(color)))["depth"]
     return cv2.resize(cv2.medianBlur(cells, 3), color.shape[1::-1])
-
-
-def regress(cues: np.ndarray, row_weights: np.ndarray, cell_weights: np.ndarray) -> np.ndarray:
-    """Each cell's depth: its row's regression on all features, plus its own on the local ones."""
-    own = np.einsum("yxf,yxf->yx", cues[..., :LOCAL_FEATURES], cell_weights)
-    return np.einsum("yxf,yf->yx", cues, row_weights) + own
 
 
 def energies(color: np.ndarray) -> np.ndarray:

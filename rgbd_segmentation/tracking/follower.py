@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.frame import QUARTER_VGA, Frame
+from ..core.perception import Saliency
+from ..core.prompts import Prompt, checked_prompt
 from ..errors import SettingError
-from ..objects.extraction import extract
-from ..objects.focus import SaliencyFilter
-from ..objects.hints import Hint, checked_hint
-from ..settings import Settings
 from .memory import Memory
 from .motion import Motion
 
@@ -28,7 +26,7 @@ class Choice:
     def __post_init__(self) -> None:
         if sum(part is not None for part in (self.box, self.point, self.position)) != 1:
             raise SettingError("choose by one of box, point or position")
-        checked_hint(self.box, self.point)
+        checked_prompt(self.box, self.point)
         if self.position is not None:
             position = np.asarray(self.position, float)
             if position.shape != (3,) or not np.isfinite(position).all() or position[2] <= 0:
@@ -37,14 +35,14 @@ class Choice:
                     "in the optical frame, x is right, y is down and z is forward"
                 )
 
-    def hint(self, frame: Frame) -> Hint:
-        """The hint in `frame`, which is empty while something hides the position."""
+    def prompt(self, frame: Frame) -> Prompt:
+        """The prompt in `frame`, which is empty while something hides the position."""
         if self.position is None:
-            return checked_hint(self.box, self.point, frame.shape)
+            return checked_prompt(self.box, self.point, frame.shape)
         x, y = frame.camera.project(np.array([self.position], float))[0].round(1).tolist()
-        hint, distance = checked_hint(None, (x, y), frame.shape), self.position[2]
+        prompt, distance = checked_prompt(None, (x, y), frame.shape), self.position[2]
         seen = 0 if frame.estimated else frame.depth[int(y), int(x)]
-        return Hint() if 0 < seen < distance - _DEEPEST * max(distance, 1) else hint
+        return Prompt() if 0 < seen < distance - _DEEPEST * max(distance, 1) else prompt
 
 
 class Follower:
@@ -60,50 +58,49 @@ class Follower:
     def forget(self) -> None:
         """Drops what was seen. An object that had been chosen stays lost."""
         self._memory: Memory | None = None
-        self._saliency = SaliencyFilter()
+        self._expected: np.ndarray | None = None
+        self.saliency: Saliency | None = None
 
-    def follow(
-        self, frame: Frame, settings: Settings, motion: Motion | None
-    ) -> tuple[np.ndarray, str]:
-        """The mask and the object's state."""
-        mask = self._followed(frame, settings, motion)
-        if mask is None and (self._pending or not self.has_choice):
-            mask = self._started(frame, settings)
-        if mask is None:
-            return np.zeros(frame.shape, bool), self.missing
-        return mask, CHOSEN if self.has_choice else FOUND
+    def state(self, *, seen: bool) -> str:
+        if self.has_choice:
+            return CHOSEN if seen else LOST
+        return FOUND if seen else NONE
 
-    @property
-    def missing(self) -> str:
-        """The state while there is no mask."""
-        return LOST if self.has_choice else NONE
-
-    def _followed(
-        self, frame: Frame, settings: Settings, motion: Motion | None
-    ) -> np.ndarray | None:
+    def predict(self, frame: Frame, motion: Motion | None) -> Prompt | None:
+        """Where the object should be, or None if there is nothing to look for."""
         if motion is None:
             self.forget()
-        if motion is None or self._memory is None:
-            return None
-        expected = self._memory.expect(motion)
-        if expected is not None:
-            mask = extract(frame, settings, Hint(mask=expected))
-            mask &= (frame.depth >= self._memory.nearest) | ~frame.valid
-            if self._memory.accept(motion.now, expected, mask):
-                return mask
-        self._memory.miss()
-        return None
+        elif self._memory is not None:
+            self._expected = self._memory.expect(motion)
+            if self._expected is not None:
+                return Prompt(mask=self._expected)
+            self._memory.miss()
+        return self._restart(frame)
 
-    def _started(self, frame: Frame, settings: Settings) -> np.ndarray | None:
+    def update(
+        self, frame: Frame, mask: np.ndarray, saliency: Saliency | None
+    ) -> tuple[np.ndarray | None, Prompt | None]:
+        """The object's mask, if `mask` shows it. Else, perhaps, a prompt to try instead."""
+        now, expected, self._expected = frame.at_area(QUARTER_VGA), self._expected, None
+        if self._memory is None or expected is None:
+            self.saliency = saliency
+            # A method that filters saliency has its own way through a video.
+            if mask.any() and saliency is None:
+                self._memory = Memory(now, mask)
+            return (mask if mask.any() else None), None
+        mask = mask & ((frame.depth >= self._memory.nearest) | ~frame.valid)
+        if self._memory.accept(now, expected, mask):
+            return mask, None
+        self._memory.miss()
+        return None, self._restart(frame)
+
+    def _restart(self, frame: Frame) -> Prompt | None:
+        """The prompt for a new object, unless a chosen one is lost or is still hidden."""
+        if self.has_choice and self._pending is None:
+            return None
         choice, self._pending, self._memory = self._pending, None, None
-        hint = choice.hint(frame) if choice else Hint()
-        if choice and not hint:
+        prompt = choice.prompt(frame) if choice else Prompt()
+        if choice and not prompt:
             self._pending = choice
             return None
-        mask = extract(frame, settings, hint, self._saliency)
-        if not mask.any():
-            return None
-        # The paper's own way through a video is its filter on saliency.
-        if choice or settings.preset != "paper":
-            self._memory = Memory(frame.at_area(QUARTER_VGA), mask)
-        return mask
+        return prompt

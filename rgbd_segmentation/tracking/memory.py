@@ -47,7 +47,7 @@ class Memory:
             seen = np.count_nonzero(extent & fitting) * self._likeness(now, extent & fitting)
             # Being hidden explains an absence, or the extent would slide onto a lookalike.
             hidden = _HIDDEN_CREDIT * np.count_nonzero(extent & hiding)
-            return (seen + hidden) / max(np.count_nonzero(extent), 1) - 0.05 * rank
+            return (seen + hidden) / max(int(np.count_nonzero(extent)), 1) - 0.05 * rank
 
         self._warp = moves[max(range(len(moves)), key=agreement)] @ self._warp
         expected = self._placed(STILL) * fitting

@@ -58,8 +58,6 @@ class MotionMeter:
 
     def __init__(self) -> None:
         self._before: tuple[Frame, np.ndarray] | None = None
-        self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(1)
 
     def measure(self, frame: Frame) -> Motion | None:
         """None for a stream's first frame, and when its proportions change."""
@@ -68,4 +66,6 @@ class MotionMeter:
         before, self._before = self._before, (now, grey)
         if before is None or before[0].shape != now.shape:
             return None
-        return Motion(before[0], now, self._flow.calc(grey, before[1], None))
+        flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        flow.setFinestScale(1)
+        return Motion(before[0], now, flow.calc(grey, before[1], None))

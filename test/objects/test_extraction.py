@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.prompts import bounds
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.io.folders import read_folder
 from rgbd_segmentation.io.pictures import write_png
-from rgbd_segmentation.objects.hints import bounds
 from support.frames import arrays, f_score, room, wall
 
 VGA = (480, 640)
@@ -59,16 +59,16 @@ def test_a_box_or_a_point_names_another_object(preset):
     sample = room(VGA)
     ball = sample.labels == BALL
     x, y, width, height = bounds(ball)
-    for hint in (
+    for prompt in (
         dict(box=(x - 10, y - 10, width + 20, height + 20)),
         dict(point=(x + width / 2, y + height / 2)),
     ):
-        mask = rs.extract_object(*arrays(sample), preset=preset, **hint)
+        mask = rs.extract_object(*arrays(sample), preset=preset, **prompt)
         assert f_score(mask, ball) > (0.95 if preset == "default" else 0.7)
 
 
 @pytest.mark.parametrize(
-    ("hint", "cause"),
+    ("prompt", "cause"),
     [
         (dict(box=(400, 0, 10, 10)), "outside the 320x240"),
         (dict(box=(0, 0, 0, 10)), "no area"),
@@ -78,9 +78,9 @@ def test_a_box_or_a_point_names_another_object(preset):
         (dict(point=(5, 5), box=(1, 1, 9, 9)), "not both"),
     ],
 )
-def test_bad_hints_name_the_cause(hint, cause):
+def test_bad_prompts_name_the_cause(prompt, cause):
     with pytest.raises(rs.SettingError, match=cause):
-        rs.extract_object(*arrays(room()), **hint)
+        rs.extract_object(*arrays(room()), **prompt)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -4,7 +4,7 @@ import pytest
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation.scenes import mimic_scene
-from rgbd_segmentation.models.files import FORMAT_VERSION, load_model, save_model
+from rgbd_segmentation.models.files import save_model
 from rgbd_segmentation.preprocess.depth_training import train_depth_model
 from support.frames import arrays, f_score, room
 
@@ -43,26 +43,4 @@ def test_a_model_of_the_scene_rejects_mimics(preset, tmp_path):
         )
         for own in (dict(depth_model=model), dict(object_depth_weight=0, background_depth_weight=0))
     )
-    assert estimated > color_only + (0.15 if preset == "paper" else 0)
-
-
-def test_bad_model_files_name_the_cause(tmp_path):
-    model = load_model("depth")
-    save_model(tmp_path / "good.npz", "depth", model)
-    (tmp_path / "cut.npz").write_bytes((tmp_path / "good.npz").read_bytes()[:5000])
-    np.savez(tmp_path / "new.npz", kind="depth", format_version=FORMAT_VERSION + 1, **model)
-    np.savez(tmp_path / "foreign.npz", values=np.zeros(3))
-    save_model(tmp_path / "scene.npz", "scene", model)
-    save_model(tmp_path / "part.npz", "depth", {"centre": model["centre"]})
-    causes = dict(cut="damaged", new="newer", foreign="not a model", scene="is a scene model")
-    for name, cause in (causes | dict(part="damaged", absent="cannot read")).items():
-        with pytest.raises(rs.ModelError, match=cause):
-            rs.Pipeline(depth_model=tmp_path / f"{name}.npz")
-
-
-@pytest.mark.parametrize("kind", ["scene", "object"])
-def test_a_network_that_lacks_a_layer_is_refused(kind, tmp_path):
-    model = {name: array for name, array in load_model(kind).items() if name != "up1"}
-    save_model(tmp_path / "own.npz", kind, model)
-    with pytest.raises(rs.ModelError, match="damaged"):
-        rs.Pipeline(**{f"{kind}_model": tmp_path / "own.npz"})
+    assert estimated > (color_only + 0.15 if preset == "paper" else max(0.8, color_only))

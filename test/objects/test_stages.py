@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -5,10 +6,10 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from rgbd_segmentation.objects.cut import minimum_cut
-from rgbd_segmentation.objects.focus import SaliencyFilter, focusing_density
-from rgbd_segmentation.objects.mixtures import Mixture
-from rgbd_segmentation.objects.saliency import saliency_map
+from rgbd_segmentation.objects.paper.cut import minimum_cut
+from rgbd_segmentation.objects.paper.focus import filtered, focusing_density
+from rgbd_segmentation.objects.paper.mixtures import Mixture
+from rgbd_segmentation.objects.paper.saliency import saliency_map
 from support.frames import wall
 
 
@@ -66,6 +67,5 @@ def test_focusing_density_is_the_chance_of_being_the_largest():
 
 
 def test_the_video_filter_steadies_noise():
-    video, rng = SaliencyFilter(), np.random.default_rng(0)
-    maps = [video.update(rng.normal(0.5, 0.1, (30, 40))) for _ in range(10)]
-    assert maps[-1].std() < 0.6 * maps[0].std()
+    maps = np.random.default_rng(0).normal(0.5, 0.1, (10, 30, 40))
+    assert functools.reduce(filtered, maps, None)[0].std() < 0.6 * maps[0].std()

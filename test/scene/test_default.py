@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.labels import overlaps
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.evaluation.scores import scene_scores
 from rgbd_segmentation.io.folders import find_camera, find_frames
-from rgbd_segmentation.scene.regions import overlaps
 from rgbd_segmentation.synthetic.props import Props
 from rgbd_segmentation.synthetic.raycast import Solid, View
 from support.frames import arrays, covering, f_score, largest_share, main_label, room, wall

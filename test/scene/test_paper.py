@@ -6,9 +6,10 @@ from scipy.spatial.distance import cdist
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.frame import Frame
+from rgbd_segmentation.core.labels import connected_parts
 from rgbd_segmentation.evaluation.scores import scene_scores
-from rgbd_segmentation.scene import cuts, paper, splines
-from rgbd_segmentation.scene.regions import connected_parts
+from rgbd_segmentation.scene.paper import cuts, splines
+from rgbd_segmentation.scene.paper import method as paper
 from support.frames import arrays, room, wall
 
 SHAPE = (24, 32)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.prompts import bounds
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.io.folders import read_folder
-from rgbd_segmentation.objects.hints import bounds
 from support.frames import SMALL, arrays, f_score, room, wall
 
 BALL = 16

@@ -4,8 +4,9 @@ import pytest
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.tracking.motion import MotionMeter
-from rgbd_segmentation.tracking.regions import LAST_ID, RegionTracker
+from rgbd_segmentation.segmenter import Segmenter
+from rgbd_segmentation.tracking.regions import LAST_ID
+from rgbd_segmentation.tracking.tracker import Tracker
 from support.frames import SMALL, arrays, main_label, room, wall
 
 
@@ -39,16 +40,16 @@ def test_the_floor_keeps_its_id(preset):
 
 
 def test_ids_do_not_collide_when_the_counter_wraps():
-    tracker, meter = RegionTracker(), MotionMeter()
+    tracker, segmenter = Tracker(), Segmenter(rs.Settings())
 
     def labels(color, depth):
         frame = Frame.of(color, depth, None)
-        return tracker.labels(frame, rs.Settings(), meter.measure(frame))
+        seen = segmenter(frame, tracker.predict(frame, thing=False))
+        return seen.regions.labels(tracker.update(frame, seen).ids, frame)
 
     color, depth = wall()
     assert (labels(color, depth) == 1).all()
-    for _ in range(LAST_ID - 2):
-        next(tracker._counter)
+    tracker.regions.newest_id = LAST_ID - 1
     for left in (30, 130, 230):
         color[80:160, left : left + 60], depth[80:160, left : left + 60] = (200, left, 0), 1
     assert sorted(labels(color, depth)[SMALL[0] // 2, [5, 60, 160, 260]]) == [1, 2, 3, LAST_ID]

@@ -1,1 +1,0 @@
-"""Small convolutional networks that run, and train, on Numba alone."""

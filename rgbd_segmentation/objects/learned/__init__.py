@@ -1,0 +1,1 @@
+"""The object stage of `default`: a network that takes prompts."""

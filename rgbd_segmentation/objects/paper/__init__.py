@@ -1,0 +1,1 @@
+"""The object stage of `paper`: saliency, mixtures, and a graph cut."""

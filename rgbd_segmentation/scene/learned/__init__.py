@@ -1,0 +1,1 @@
+"""The scene stage of `default`: a border network, superpixels, and learned merging."""

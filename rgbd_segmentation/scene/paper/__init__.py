@@ -1,0 +1,1 @@
+"""The scene stage of `paper`: normalized cuts, and merging by surface fit."""

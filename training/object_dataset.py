@@ -1,0 +1,315 @@
+"""The tasks that the object model learns from: a view, a prompt, and the mask that they mean."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_fill_holes
+
+from rgbd_segmentation.core.frame import Box, resize_nearest, window
+from rgbd_segmentation.core.prompts import Prompt, bounds
+from rgbd_segmentation.evaluation import scenes
+from rgbd_segmentation.io.folders import read_folder
+from rgbd_segmentation.objects.learned.views import VIEW, close_view, view_around
+from rgbd_segmentation.synthetic.props import Props
+
+from . import augmentation
+from .augmentation import Example, Rng
+from .scene_dataset import FIRST_TRAINING_SEED
+
+_SHAPE = (2 * VIEW[0], 2 * VIEW[1])
+_RENDERED_SHAPE = (360, 480)
+_LEAST_SHARE = 0.0015  # of the image, for a region to count as an object
+
+
+@dataclass
+class Target:
+    """An example, the labels that make up one object in it, and the box around them."""
+
+    example: Example
+    labels: tuple[int, ...]
+    box: Box
+
+    @classmethod
+    def of(cls, example: Example, *labels: int) -> "Target":
+        return cls(example, labels, bounds(np.isin(example.labels, labels)))
+
+
+def masked_targets(folder: Path) -> list[Target]:
+    """The foreground object of each frame in a folder with masks."""
+    samples = read_folder(folder)
+    return [
+        Target.of(Example.of(s, s.mask), 1) for s in samples if s.mask is not None and s.mask.any()
+    ]
+
+
+def labelled_frames(folder: Path) -> list[Example]:
+    """A folder with labels, cropped to the measured part of each frame."""
+    examples = []
+    for sample in read_folder(folder):
+        assert sample.labels is not None
+        example = Example.of(sample, sample.labels)
+        box = bounds(example.depth > 0)
+        frame = example.frame().cropped(box)
+        examples.append(
+            Example(frame.color, frame.depth, frame.camera, example.labels[window(box)])
+        )
+    return examples
+
+
+def region_targets(examples: list[Example], first_label: int = 1) -> list[Target]:
+    targets = []
+    for example in examples:
+        shares = np.bincount(example.labels.ravel()) / example.labels.size
+        labels = np.flatnonzero((shares > _LEAST_SHARE) & (shares < 0.3))
+        targets += [Target.of(example, label) for label in labels[labels >= first_label]]
+    return targets
+
+
+class ObjectDataset:
+    """Draws tasks. `salient` has foreground masks; in `tables`, label 1 is the table."""
+
+    def __init__(
+        self,
+        salient: list[Target],
+        tables: list[Example],
+        rooms: list[Example],
+        renders: int,
+        rng: Rng,
+    ) -> None:
+        self._rng = rng
+        photos = [t.example.color for t in salient] + [e.color for e in tables + rooms[::4]]
+        seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + renders // 2)
+        clutter = [
+            self._shoot(scenes.cluttered_table(s, int(rng.integers(4, 19)), photos)) for s in seeds
+        ]
+        single = [self._shoot(self._single_object_scene(s, photos)) for s in seeds]
+        self._groups = {
+            "salient": salient,
+            "single": [Target.of(example, scenes.OBJECT) for example in single],
+            "laid": [Target.of(e, *range(2, e.labels.max() + 1)) for e in tables],
+            "table": region_targets(tables, first_label=2),
+            "clutter": region_targets(clutter, first_label=scenes.OBJECT),
+            "room": region_targets(rooms),
+        }
+        self._groups = {
+            name: [t for t in group if t.box[2]] for name, group in self._groups.items()
+        }
+        self._groups["prominent"] = [t for t in self._groups["room"] if _stands_out(t)]
+        self._rooms = rooms
+        self._bare = [self._shoot(self._bare_scene(seed, photos)) for seed in seeds[::4]]
+
+    def draw(self) -> tuple[Example, Prompt]:
+        """An example whose labels are 1 on the object and 0 elsewhere."""
+        task = self._rng.random()
+        if task < 0.03:
+            return self._varied(self._empty_view()), Prompt()
+        if task < 0.48:
+            return self._unprompted(), Prompt()
+        if task < 0.68:
+            target = self._pick(salient=10, single=1, laid=0.5, table=1.5, clutter=4, room=4)
+            example = self._varied(self._view(target, self._close(target, 0.1)))
+            return example, Prompt(mask=self._rough(example.labels))
+        target = self._pick(salient=2, single=0.6, table=2, clutter=8, room=5)
+        if task < 0.83:
+            example = self._varied(self._view(target, self._close(target, 0.05)))
+            return example, Prompt(box=self._loose(bounds(example.labels > 0)))
+        x, y, width, height = target.box
+        wide = view_around((x + width / 2, y + height / 2), target.example.shape)
+        box = wide if self._rng.random() < 0.45 else self._close(target, 0.2)
+        example = self._varied(self._view(target, box))
+        return example, Prompt(point=self._point_on(example.labels))
+
+    def _unprompted(self) -> Example:
+        rng = self._rng
+        target = self._pick(salient=14, single=3, laid=0.8, prominent=2)
+        in_room = any(target.example is room for room in self._rooms)
+        example = self._view(target, self._wide(target, 0.3 if in_room else 1.0))
+        if not in_room and rng.random() < 0.3:
+            example = self._transplanted(example)
+        if rng.random() < 0.14:
+            return replace(self._varied(example), depth=np.zeros_like(example.depth))
+        return self._varied(self._with_mimic(example) if rng.random() < 0.25 else example)
+
+    def _pick(self, **shares: float) -> Target:
+        shares = {name: share for name, share in shares.items() if self._groups[name]}
+        odds = np.array(list(shares.values()))
+        group = self._groups[str(self._rng.choice(list(shares), p=odds / odds.sum()))]
+        return group[self._rng.integers(len(group))]
+
+    def _close(self, target: Target, jitter: float) -> Box:
+        x, y, width, height = target.box
+        left, top, right, bottom = self._rng.normal(0.04, jitter, 4) * ((width, height) * 2)
+        box = (x - left, y - top, max(width + left + right, 8), max(height + top + bottom, 8))
+        view = close_view(
+            (round(box[0]), round(box[1]), round(box[2]), round(box[3])), target.example.shape
+        )
+        return view if min(view[2:]) > 8 else close_view(target.box, target.example.shape)
+
+    def _wide(self, target: Target, most: float) -> Box:
+        """A window that holds the object, between a close view and `most` of the way to all."""
+        height, width = target.example.depth.shape
+        x, y, across, down = close_view(target.box, (height, width))
+        reach = most * np.minimum(self._rng.uniform(0.1, 1.4) * self._rng.uniform(0.4, 1.3, 4), 1)
+        left, top, right, bottom = reach * (x, y, width - x - across, height - y - down)
+        return (
+            round(x - left),
+            round(y - top),
+            round(across + left + right),
+            round(down + top + bottom),
+        )
+
+    def _view(self, target: Target, box: Box) -> Example:
+        rng, extent = self._rng, np.array(box[2:], float)
+        angle, mirror = augmentation.roll(rng, 0.06), rng.random() < 0.5
+        centre = box[:2] + (extent - 1) / 2
+        example = augmentation.viewed(
+            target.example,
+            centre,
+            extent,
+            _SHAPE,
+            angle=angle,
+            mirror=mirror,
+            border=cv2.BORDER_REPLICATE,
+        )
+        wanted = np.zeros(65536, np.uint16)
+        wanted[list(target.labels)] = 1
+        mask = wanted.take(example.labels)
+        if 1 not in target.labels and not (example.depth > 0).all():
+            # Some data sets leave holes unlabelled, even in the middle of an object.
+            small = resize_nearest(mask, (64, 64))
+            mask |= resize_nearest(binary_fill_holes(small) > small, _SHAPE) & (example.labels == 0)
+        return replace(example, labels=mask)
+
+    def _empty_view(self) -> Example:
+        """Bare rendered walls and floor, or a window inside one large real region."""
+        rng = self._rng
+        for _ in range(30 if rng.random() < 0.6 else 0):
+            room = self._rooms[rng.integers(len(self._rooms))]
+            side = int(rng.uniform(0.25, 0.5) * min(room.depth.shape))
+            y, x = rng.integers(np.array(room.depth.shape) - side).tolist()
+            labels = room.labels[window((x, y, side, side))]
+            if 0 < labels.min() == labels.max():
+                return self._view(Target(room, (), (0, 0, 0, 0)), (x, y, side, side))
+        bare = self._bare[rng.integers(len(self._bare))]
+        return self._view(Target(bare, (), (0, 0, 0, 0)), (0, 0, *_RENDERED_SHAPE[::-1]))
+
+    def _varied(self, example: Example) -> Example:
+        rng = self._rng
+        example = augmentation.misaligned(augmentation.relit(example, rng), rng, 1.0)
+        if rng.random() < 0.25:
+            example = augmentation.remeasured(example, rng)
+        if rng.random() < 0.08:
+            example = augmentation.with_holes(example, rng)
+        if rng.random() < 0.1:  # a window, or the far room beyond the sensor's range
+            x, y, width, height = rng.integers((-60, -60, 61, 61), (220, 220, 160, 160))
+            example.depth[max(y, 0) : y + height, max(x, 0) : x + width] *= (
+                example.labels[max(y, 0) : y + height, max(x, 0) : x + width] > 0
+            )
+        return example
+
+    def _transplanted(self, example: Example) -> Example:
+        """The object in front of another frame's background, where it hides that frame's object."""
+        rng, host = self._rng, self._pick(salient=3, single=1)
+        stage = self._view(host, self._wide(host, 1.0))
+        inside = (example.labels > 0) & (example.depth > 0)
+        behind = stage.depth[inside & (stage.depth > 0)]
+        if behind.size < 50:
+            return example
+        scale = np.percentile(behind, 10) * rng.uniform(0.7, 1.0) / np.median(example.depth[inside])
+        alpha = cv2.blur(example.labels.astype(np.float32), (3, 3))
+        return replace(
+            stage,
+            color=cv2.blendLinear(example.color, stage.color, alpha, 1 - alpha),
+            depth=np.where(example.labels > 0, example.depth * float(scale), stage.depth),
+            labels=example.labels | stage.labels,
+        )
+
+    def _with_mimic(self, example: Example) -> Example:
+        """A flat copy of the object, painted beside it."""
+        rng, (x, y, width, height) = self._rng, bounds(example.labels > 0)
+        scale = rng.uniform(0.6, 1.1)
+        side = 1 if rng.uniform(0.3, 0.7) * _SHAPE[1] > x + width / 2 else -1
+        shift = (side * width * rng.uniform(0.8, 1.5), height * rng.normal(0, 0.25))
+        centre = np.array([x + width / 2, y + height / 2])
+        warp = np.column_stack([scale * np.eye(2), (1 - scale) * centre + shift])
+        alpha = cv2.warpAffine(example.labels.astype(np.float32), warp, _SHAPE) * (
+            example.labels == 0
+        )
+        copy = cv2.warpAffine(example.color, warp, _SHAPE)
+        return replace(example, color=cv2.blendLinear(copy, example.color, alpha, 1 - alpha))
+
+    def _rough(self, mask: np.ndarray) -> np.ndarray:
+        """A mask as a first guess or the last frame would give it."""
+        rng, small = self._rng, cv2.resize(mask.astype(np.float32), (64, 64))
+        amount = rng.uniform(0.3, 3.5)
+        drift = cv2.resize(rng.normal(0, amount, (4, 4, 2)).astype(np.float32), (64, 64))
+        drift += np.indices((64, 64))[::-1].transpose(1, 2, 0)
+        small = cv2.remap(small, drift, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        small = cv2.GaussianBlur(small, (0, 0), rng.uniform(0.5, 3))
+        blotches = cv2.resize(rng.normal(0, 0.1 * amount, (6, 6)).astype(np.float32), (64, 64))
+        near = cv2.GaussianBlur(small, (0, 0), 5)
+        return np.clip(
+            (small - 0.5 + blotches * np.sqrt(near) * 1.5) * rng.uniform(1, 4) + 0.5, 0, 1
+        )
+
+    def _loose(self, box: Box) -> Box:
+        x, y, width, height = box
+        slack = self._rng.uniform(0, 28) + self._rng.normal(0, self._rng.uniform(0, 6), 4)
+        left, top, right, bottom = np.rint(slack).astype(int).tolist()
+        return x - left, y - top, width + left + right, height + top + bottom
+
+    def _point_on(self, mask: np.ndarray) -> tuple[float, float]:
+        """Anywhere on the object, but more often far from its outline."""
+        odds = np.minimum(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L1, 3), 40).ravel()
+        totals = np.cumsum(odds, dtype=float)
+        y, x = divmod(int(np.searchsorted(totals, self._rng.random() * totals[-1])), mask.shape[1])
+        return x, y
+
+    def _single_object_scene(self, seed: int, photos: list[np.ndarray]) -> scenes.Scene:
+        rng = self._rng
+        if seed % 4 == 0:
+            return scenes.cluttered_table(seed, 1, photos)
+        scene, props = scenes.mimic_scene(seed, photos=photos), Props(rng, photos)
+        body = scene.body(scenes.OBJECT)
+        if rng.random() < 0.5:
+            body.texture = props.packaging()
+        body.half_size = body.half_size * rng.uniform(0.6, 1.6)
+        body.centre[2] = body.half_size[2]
+        eye = scene.view.position + (0, 0, rng.uniform(0, 1.2) * (rng.random() < 0.5))
+        scene.view = type(scene.view).towards(eye, np.array([0, 0, 0.2]))
+        for label in range(1, rng.integers(1, 5)):  # things at the back of the room do not count
+            other = props.thing(scenes.OBJECT + label, rng.uniform(1, 2))
+            back = scene.body(scenes.BACK_WALL).centre[1] - 0.25
+            other.centre[:2] = rng.choice([-1, 1]) * rng.uniform(0.65, 1.3), back
+            scene.bodies.append(other)
+        return scene
+
+    def _bare_scene(self, seed: int, photos: list[np.ndarray]) -> scenes.Scene:
+        scene = scenes.cluttered_table(seed, 0) if seed % 3 else scenes.mimic_scene(seed)
+        scene.bodies = [body for body in scene.bodies if body.label <= scenes.TABLE]
+        if self._rng.random() < 0.3:  # a patterned floor is no object either
+            photo = photos[self._rng.integers(len(photos))]
+            for body in scene.bodies:
+                body.texture, body.tile = cv2.resize(photo[:96, :96], body.texture.shape[:2]), 0.12
+        return scene
+
+    def _shoot(self, scene: scenes.Scene) -> Example:
+        rng = self._rng
+        noise = rng.uniform(0.3, 1.4) * (rng.random() > 0.15)
+        sample = scene.shoot(_RENDERED_SHAPE, seed=int(rng.integers(1 << 30)), noise=noise)
+        assert sample.labels is not None
+        return Example.of(sample, sample.labels)
+
+
+def _stands_out(target: Target) -> bool:
+    """Whether a region is compact, whole, and nearer than most of what surrounds it."""
+    example, (x, y, width, height) = target.example, target.box
+    rows, columns = example.depth.shape
+    if min(x, y, columns - x - width, rows - y - height) < 5 or min(width, height) < 36:
+        return False
+    area = window(close_view(target.box, (rows, columns)))
+    mask, depth = example.labels[area] == target.labels[0], example.depth[area]
+    behind = depth[~mask] > 1.05 * np.median(depth[mask])
+    return bool(mask.sum() > 0.4 * width * height and behind.mean() > 0.5)
