@@ -12,12 +12,17 @@ import cv2
 import numpy as np
 
 from ..errors import FrameError
-from .documents import read_yaml
+from .calibration import Calibration, read_calibration
+from .paths import input_file
 
 Shape = tuple[int, int]
 _KINECT_FOCAL_LENGTH = 525 / 640  # in units of the image's longer side
-_USUAL_SHAPES = ((424, 512), (480, 640), (540, 960), (720, 1280), (1080, 1920))
-_FISHEYE_MODELS = ("equidistant", "fisheye", "kannala brandt4")
+_USUAL_SHAPES = (
+    *((120, 160), (240, 320), (480, 640), (960, 1280), (1536, 2048), (3072, 4096), (424, 512)),
+    *((240, 424), (360, 640), (480, 848), (540, 960), (720, 1280), (1080, 1920), (2160, 3840)),
+)
+_FISHEYE_MODELS = ("equi", "fisheye", "kannala")
+_SHORTEST_FOCAL_LENGTH = 0.05  # of the longer side, which makes a view of 169 degrees
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,9 @@ class Camera:
     def __post_init__(self) -> None:
         for name in ("fx", "fy", "cx", "cy"):  # a NumPy float64 would widen every float32 image
             object.__setattr__(self, name, float(getattr(self, name)))
-        object.__setattr__(self, "distortion", tuple(map(float, self.distortion)))
+        object.__setattr__(self, "distortion", tuple(map(float, np.ravel(self.distortion))))
+        if self.shape is not None:
+            object.__setattr__(self, "shape", (int(self.shape[0]), int(self.shape[1])))
         values = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
         if not all(map(math.isfinite, values)) or self.fx <= 0 or self.fy <= 0:
             raise FrameError(
@@ -57,30 +64,13 @@ class Camera:
 
     @classmethod
     def from_yaml(cls, path: str | Path, *, rectified: bool = True) -> Camera:
-        """Read a file from ROS's `camera_calibration`, or one in OpenCV's dialect."""
-        document = read_yaml(path, FrameError)
-
-        def numbers(*names: str) -> list[float]:
-            entry: Any = next((document[name] for name in names if name in document), [])
-            entry = entry["data"] if isinstance(entry, dict) else entry
-            return [float(value) for value in np.ravel(entry)]
-
+        """Read a YAML or JSON file from ROS, OpenCV, Kalibr, ORB-SLAM, Open3D or BOP."""
+        calibration = current_calibration(path)
         try:
-            camera = cls._from_matrices(
-                numbers("camera_matrix", "cameraMatrix", "K", "k"),
-                numbers("projection_matrix", "projection", "P", "p"),
-                numbers("distortion_coefficients", "distortionCoefficients", "D", "d"),
-                str(document.get("distortion_model", "")),
-                (int(document.get("image_height", 0)), int(document.get("image_width", 0))),
-                rectified,
-            )
-        except (KeyError, TypeError, ValueError) as cause:
+            camera = cls.from_info(calibration, rectified=rectified)
+        except (FrameError, OverflowError) as cause:
             raise FrameError(f"{path} is not a usable calibration: {cause}") from cause
-        # OpenCV's files name no size, but the principal point lies near the image's centre.
-        near = (
-            s for s in _USUAL_SHAPES if np.allclose((2 * camera.cy, 2 * camera.cx), s, rtol=0.04)
-        )
-        return replace(camera, shape=camera.shape or next(near, None))
+        return camera if camera.shape else replace(camera, shape=camera._implied_shape())
 
     @classmethod
     def from_info(cls, info: Any, *, rectified: bool = True) -> Camera:
@@ -100,16 +90,46 @@ class Camera:
     def _from_matrices(
         cls, k: Any, p: Any, d: Any, model: str, shape: Shape, rectified: bool
     ) -> Camera:
-        size = shape if all(shape) else None
         has_k, has_p = len(k) == 9 and k[0] > 0, len(p) >= 12 and p[0] > 0
+        if has_k and k[2] == k[5] == 0 and (k[6] or k[7]):
+            raise FrameError(
+                "the camera matrix K is transposed: write it row by row, as fx 0 cx 0 fy cy 0 0 1"
+            )
         if has_p and (rectified or not has_k):
-            return cls(p[0], p[5], p[2], p[6], size)
-        if len(k) != 9:
+            camera = cls(p[0], p[5], p[2], p[6])
+        elif len(k) != 9:
             raise FrameError(f"camera_matrix must hold 9 numbers, not {len(k)}")
-        distortion = tuple(d) if any(d) and not rectified else ()
-        fisheye = bool(distortion) and model.lower() in _FISHEYE_MODELS
-        distortion = distortion[:4] if fisheye else distortion
-        return cls(k[0], k[4], k[2], k[5], size, distortion, fisheye)
+        else:
+            distortion = tuple(d) if any(d) and not rectified else ()
+            fisheye = bool(distortion) and any(name in model.lower() for name in _FISHEYE_MODELS)
+            distortion = distortion[:4] if fisheye else distortion
+            camera = cls(k[0], k[4], k[2], k[5], None, distortion, fisheye)
+        return camera.fitted(shape) if all(shape) else camera
+
+    def _implied_shape(self) -> Shape | None:
+        """The usual image size, if any, whose centre is near the principal point."""
+        for height, width in _USUAL_SHAPES:
+            if max(abs(2 * self.cy / height - 1), abs(2 * self.cx / width - 1)) <= 0.04:
+                return height, width
+        return None
+
+    def _check_plausible(self, shape: Shape) -> None:
+        """Cropping and stereo rectification move the principal point, but not as scaling does."""
+        across, down = 2 * self.cx / shape[1], 2 * self.cy / shape[0]
+        if not (0.8 < across < 1.25 and 0.8 < down < 1.25):
+            usual = (shape in _USUAL_SHAPES) + (self._implied_shape() is not None)
+            if usual + math.isclose(across, down, rel_tol=0.15) >= 2:
+                raise FrameError(
+                    f"the principal point ({self.cx:.0f}, {self.cy:.0f}) is far from the centre "
+                    f"of {size_text(shape)} images, so the intrinsics are for another size: "
+                    "correct them, or set calibration to a file with their true image size"
+                )
+        if self.fx < _SHORTEST_FOCAL_LENGTH * max(shape) or not 0.2 < self.fx / self.fy < 5:
+            raise FrameError(
+                f"the focal lengths {self.fx:g} and {self.fy:g} cannot be those of "
+                f"{size_text(shape)} images: give them in pixels, or set calibration to a file "
+                "that does"
+            )
 
     @property
     def matrix(self) -> np.ndarray:
@@ -128,6 +148,8 @@ class Camera:
 
     def fitted(self, shape: Shape) -> Camera:
         """The camera for an image of `shape`, which must show the calibrated view."""
+        if self.shape is None:
+            self._check_plausible(shape)
         if self.shape is None or self.shape == shape:
             return replace(self, shape=shape)
         if not same_proportions(self.shape, shape):
@@ -152,6 +174,18 @@ class Camera:
             points[None].astype(float), still, still, self.matrix, np.array(self.distortion)
         )
         return pixels.reshape(-1, 2)
+
+
+def current_calibration(path: str | Path) -> Calibration:
+    """What a calibration file holds. It is read again only when it has changed."""
+    file = input_file(path, FrameError)
+    status = file.stat()
+    return _calibration(file, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _calibration(file: Path, _version: tuple[int, ...]) -> Calibration:
+    return read_calibration(file)
 
 
 @lru_cache(maxsize=8)

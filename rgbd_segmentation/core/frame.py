@@ -16,6 +16,7 @@ from .camera import Camera, Shape, same_proportions, size_text
 from .depth import to_metres
 from .holes import fill_nearest
 from .normals import surface_normals
+from .sparse import close_gaps
 from .transforms import checked_pose
 
 VGA = 640 * 480
@@ -44,15 +45,17 @@ class Frame:
         estimated: bool = False,
         stamp: float | None = None,
         pose: np.ndarray | None = None,
+        measured: np.ndarray | None = None,
     ) -> None:
         self.color, self.depth, self.camera, self.estimated = color, depth, camera, estimated
-        self.stamp, self.pose = stamp, pose
+        self.stamp, self.pose, self._measured = stamp, pose, measured
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
 
     def __reduce__(self) -> tuple[type[Frame], tuple[Any, ...]]:
         """What was derived is left out, as it is several times the images' size."""
-        return Frame, (self.color, self.depth, self.camera, self.estimated, self.stamp, self.pose)
+        images = self.color, self.depth, self.camera, self.estimated
+        return Frame, (*images, self.stamp, self.pose, self._measured)
 
     @classmethod
     def of(
@@ -72,19 +75,29 @@ class Frame:
                 f"colour is {size_text(shape)} but depth is {size_text(metres.shape)}: "
                 "depth must be registered to the colour image"
             )
-        if camera is not None and not isinstance(camera, Camera):
-            raise FrameError(f"camera must be a Camera, not {type(camera).__name__}")
-        camera = camera.fitted(shape) if camera else Camera.nominal(shape)
+        camera = checked_camera(camera, shape)
         if stamp is not None and not (isinstance(stamp, numbers.Real) and math.isfinite(stamp)):
             raise FrameError(f"stamp must be a number of seconds, or None, not {stamp!r}")
         stamp = None if stamp is None else float(stamp)
         pose = None if pose is None else checked_pose(pose)
-        return cls(color, resize_nearest(metres, shape), camera, False, stamp, pose)
+        dense = close_gaps(metres)
+        measured = None if dense is metres else resize_nearest(metres > 0, shape)
+        return cls(color, resize_nearest(dense, shape), camera, False, stamp, pose, measured)
 
     @cached_property
     def valid(self) -> np.ndarray:
         """(H, W) bool: where there is depth."""
         return self.depth > 0
+
+    @property
+    def measured(self) -> np.ndarray:
+        """(H, W) bool: `valid`, less the gaps that were closed in sparse depth.
+
+        Resized and cropped copies are for the methods, and count those gaps as measured.
+        """
+        if self.estimated:
+            return np.zeros(self.shape, bool)
+        return self.valid if self._measured is None else self._measured
 
     @cached_property
     def filled(self) -> np.ndarray:
@@ -169,6 +182,12 @@ def checked_color(color: np.ndarray) -> np.ndarray:
         )
     # Numba compiles a kernel again for a read-only array.
     return np.require(color, requirements=("C", "W"))
+
+
+def checked_camera(camera: Camera | None, shape: Shape) -> Camera:
+    if camera is not None and not isinstance(camera, Camera):
+        raise FrameError(f"camera must be a Camera, not {type(camera).__name__}")
+    return camera.fitted(shape) if camera else Camera.nominal(shape)
 
 
 def window(box: Box) -> tuple[slice, slice]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -75,6 +77,49 @@ def test_binning_and_roi_change_the_intrinsics():
 def test_uncalibrated_info_is_refused(value):
     with pytest.raises(FrameError, match="not calibrated"):
         Camera.from_info(m.info(VGA, k=np.full(9, value), p=np.full(12, value)).message())
+
+
+@pytest.mark.parametrize(
+    ("camera", "cause"),
+    [
+        (Camera(250, 255, 159.5, 119.5, (480, 640)), "another size"),
+        (Camera(1000, 1000, 640, 480, (480, 640)), "another size"),
+        (Camera(600, 600, 320, 240, (480, 848)), "another size"),
+        (Camera(600, 600, 320, 240, (720, 1280)), "another size"),
+        (Camera(1, 1, 0, 0, (480, 640)), "another size"),
+        (Camera(0.8, 1.1, 0.5, 0.5, (480, 640)), "calibration"),
+        (Camera(3.6, 3.6, 320, 240, (480, 640)), "in pixels"),
+    ],
+)
+def test_implausible_intrinsics_are_refused(camera, cause):
+    with pytest.raises(FrameError, match=cause):
+        Camera.from_info(m.info(camera).message())
+    with pytest.raises(FrameError, match=cause):
+        replace(camera, shape=None).fitted(camera.shape)
+
+
+def test_a_transposed_matrix_is_refused():
+    with pytest.raises(FrameError, match="transposed"):
+        Camera.from_info(m.info(VGA, k=VGA.matrix.T.ravel(), p=np.zeros(12)).message())
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        Camera(500, 500, 380, 240, (480, 640)),  # rectified stereo
+        Camera(500, 500, 320, 240, (240, 640)),  # the upper half
+        Camera(1075, 1075, 200, 150, (540, 720)),  # a crop
+        Camera(90, 90, 320, 240, (480, 640)),
+        Camera(9000, 9000, 300, 270, (480, 640)),
+    ],
+)
+def test_unusual_but_honest_intrinsics_pass(camera):
+    assert Camera.from_info(m.info(camera).message()) == camera
+
+
+def test_opencvs_own_arrays_make_a_camera():
+    camera = Camera(500, 510, 319.5, 239.5, [480, 640], np.array([[0.1, 0, 0, 0, 0]]))
+    assert camera == replace(VGA, distortion=(0.1, 0, 0, 0, 0))
 
 
 def test_a_calibration_scales_but_does_not_stretch():
