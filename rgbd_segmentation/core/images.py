@@ -20,7 +20,7 @@ MOST_MEGAPIXELS = 80
 MOST_MEGABYTES = 500
 # What Pillow, OpenCV and NumPy raise for damaged bytes.
 DECODING_ERRORS = (
-    *(OSError, ValueError, TypeError, EOFError, OverflowError, SyntaxError),
+    *(OSError, ValueError, TypeError, IndexError, EOFError, OverflowError, SyntaxError),
     *(TokenError, struct.error, cv2.error),
 )
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0")
@@ -86,8 +86,10 @@ def read_labels(path: str | Path) -> np.ndarray:
     return labels if labels.dtype.kind in "iu" else labels.astype(np.int32)
 
 
-def read_header(stream: BinaryIO, name: str, most_megapixels: int) -> Header:
-    """Raises `FrameError` past the limit, and one of `DECODING_ERRORS` for damaged bytes."""
+def read_header(
+    stream: BinaryIO, name: str, most_megapixels: int, formats: tuple[str, ...] | None = None
+) -> Header:
+    """Of a TIFF, or one of Pillow's `formats`. Damaged bytes raise one of `DECODING_ERRORS`."""
     start = stream.read(16)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of sizes that are refused here, and of odd tags
@@ -101,7 +103,7 @@ def read_header(stream: BinaryIO, name: str, most_megapixels: int) -> Header:
                 )
             return Header("TIFF", "P" if TiffImagePlugin.COLORMAP in tags else "")
         try:
-            picture = Image.open(stream)
+            picture = Image.open(stream, formats=formats)
         except Image.DecompressionBombError as cause:
             raise FrameError(
                 f"{name} is far over the limit of {most_megapixels} megapixels: scale it down"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation import FrameError
-from rgbd_segmentation.messages.encodings import decode_color, decode_depth
+from rgbd_segmentation.messages.encodings import decode_color, decode_depth, encoding_of
 from support import messages as m
 
 RNG = np.random.default_rng(0)
@@ -24,6 +24,10 @@ LOSSLESS_COLOR = {
     "rgb16": m.image(COLOR * np.uint16(257), "rgb16", big_endian=True),
     "png": m.compressed(m.encoded(COLOR, ".png"), "rgb8; png compressed bgr8"),
     "bare png": m.compressed(m.encoded(COLOR, ".png"), "png"),
+    "rgb tiff": m.compressed(m.encoded(COLOR[..., ::-1], ".tif"), "rgb8; tiff compressed "),
+    "bgr tiff": m.compressed(m.encoded(COLOR, ".tif"), "bgr8; tiff compressed "),
+    "rgb payload": m.compressed(m.encoded(COLOR[..., ::-1], ".png"), "bgr8; png compressed rgb8"),
+    "zstd": m.zstd(m.image(COLOR[..., ::-1], "bgr8", padding=5)),
 }
 LOSSLESS_DEPTH = {
     "16UC1": m.image(DEPTH, "16UC1"),
@@ -35,6 +39,7 @@ LOSSLESS_DEPTH = {
     "compressedDepth": m.compressed_depth(DEPTH),
     "old compressedDepth": m.compressed_depth(DEPTH).but(format="16UC1; compressedDepth"),
     "rvl": m.compressed_depth(DEPTH, "rvl"),
+    "zstd": m.zstd(m.image(DEPTH, "16UC1", big_endian=True)),
 }
 MOSAICS = [m.bayer(ORANGE, pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")]
 LOSSY_COLOR = [
@@ -42,6 +47,8 @@ LOSSY_COLOR = [
     m.yuv(ORANGE, "yuv422"),
     m.yuv(ORANGE, "yuv422_yuy2"),
     m.compressed(m.encoded(ORANGE, ".jpg"), "rgb8; jpeg compressed bgr8"),
+    m.compressed(m.encoded(ORANGE[..., ::-1], ".jpg"), "rgb8; jpeg compressed rgb8"),
+    *(m.planar(ORANGE, encoding) for encoding in ("nv12", "nv21", "nv24")),
 ]
 
 
@@ -58,6 +65,22 @@ def test_lossless_depth(form):
 @pytest.mark.parametrize("draft", LOSSY_COLOR)
 def test_lossy_colour_keeps_its_hue(draft):
     np.testing.assert_allclose(decode_color(draft.message()).astype(int), ORANGE, atol=3)
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_planar_colour_in_any_layout(encoding):
+    color = COLOR.repeat(2, axis=0).repeat(2, axis=1)
+    tight, padded = m.planar(color, encoding), m.planar(color, encoding, padding=6)
+    whole_step = tight.but(step=len(tight.fields["data"]) // len(color))
+    for draft in (tight, padded, whole_step, m.zstd(padded)):
+        np.testing.assert_allclose(decode_color(draft.message()).astype(int), color, atol=3)
+
+
+def test_zstd_tells_its_encoding_and_inflates_no_more_than_the_image():
+    draft = m.image(DEPTH, "16UC1")
+    assert encoding_of(m.zstd(draft).message()) == "16UC1"
+    with pytest.raises(FrameError, match="overlong"):
+        decode_depth(m.zstd(draft.but(data=np.zeros(10**6, np.uint8))).message())
 
 
 def test_mono_is_grey():
@@ -137,6 +160,7 @@ def test_huge_images_are_refused_before_memory_is_spent(side, monkeypatch):
     monkeypatch.delattr(cv2, "imdecode")
     drafts = [
         m.image(DEPTH, "16UC1").but(width=side, height=side),
+        m.zstd(m.image(DEPTH, "16UC1").but(width=side, height=side)),
         m.compressed(m.png_claiming(side, side), "png"),
         m.compressed(bytes(12) + m.png_claiming(side, side), "16UC1; compressedDepth png"),
         m.compressed(bytes(12) + struct.pack("<III", side, side, 0), "16UC1; compressedDepth rvl"),

@@ -1,5 +1,6 @@
 """Messages as drivers and transports make them. These encoders share no code with the decoders."""
 
+import gzip
 import struct
 import zlib
 from typing import NamedTuple
@@ -104,13 +105,39 @@ def bayer(color, pattern):
     return image(mosaic, f"bayer_{pattern}8")
 
 
-def yuv(color, encoding):
-    """BT.601, with one chroma sample for two pixels."""
+def _yuv_planes(color):
+    """BT.601."""
     matrix = [[0.257, 0.504, 0.098], [-0.148, -0.291, 0.439], [0.439, -0.368, -0.071]]
-    light, blue, red = np.moveaxis(np.rint(color @ np.transpose(matrix) + (16, 128, 128)), 2, 0)
+    return np.moveaxis(np.rint(color @ np.transpose(matrix) + (16, 128, 128)), 2, 0)
+
+
+def yuv(color, encoding):
+    """One chroma sample for two pixels."""
+    light, blue, red = _yuv_planes(color)
     chroma = np.dstack([blue[:, ::2], red[:, ::2]]).reshape(light.shape)
     planes = [chroma, light] if encoding == "yuv422" else [light, chroma]
     return image(np.dstack(planes).astype(np.uint8), encoding)
+
+
+def planar(color, encoding, padding=0):
+    """NV12, NV21 or NV24."""
+    light, blue, red = _yuv_planes(color)
+    chroma = np.dstack([red, blue] if encoding == "nv21" else [blue, red])
+    chroma = chroma if encoding == "nv24" else chroma[::2, ::2]
+    planes = [
+        image(plane.astype(np.uint8), encoding, padding * plane[0].size // light.shape[1])
+        for plane in (light, chroma)
+    ]
+    return planes[0].but(data=np.concatenate([plane.fields["data"] for plane in planes]))
+
+
+def zstd(draft):
+    """An Image as zstd_image_transport sends it, which is with gzip."""
+    *layout, encoding, data = map(
+        draft.fields.get, ("height", "width", "is_bigendian", "step", "encoding", "data")
+    )
+    header = struct.pack("<IIBII", *layout, len(encoding)) + encoding.encode()
+    return compressed(header + gzip.compress(data, mtime=0), "zstd")
 
 
 def with_alpha(color):
