@@ -1,20 +1,17 @@
 """From a pair of image messages to registered arrays, with their camera and header."""
 
-import math
 import re
 from collections import deque
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core.camera import Camera, Shape, same_proportions
-from ..core.depth import to_metres
+from ..core.camera import Camera, Shape
+from ..core.depth import standard_scale
 from ..core.transforms import OPTICAL_TO_LINK
 from ..errors import FrameError
-from ..preprocess.registration import register_depth
+from ..preprocess.alignment import HOW_TO_REGISTER, SetupError, aligned_metres, stated_scale
 from ..settings import Settings
 from .encodings import decode_color, decode_depth, encoding_of
 from .pairing import COLOR, DEPTH
@@ -22,21 +19,13 @@ from .wire import stamp_of
 
 _OPTICAL = re.compile("optic|(?<![a-z])opt(?![a-z])")
 _LINK = re.compile("link|footprint|chassis")
-_HOW_TO_REGISTER = (
-    "Turn on the driver's registration; or set depth_offset (and depth_calibration, if the depth "
-    "camera sends no camera_info) to have it registered here; or, if the images are already "
-    "aligned, set aligned to true"
-)
-
-
-class SetupError(FrameError):
-    """No frame of this stream can be used until a setting or the driver changes."""
 
 
 @dataclass
 class Input:
     """What the pipeline takes, and what its outputs carry.
 
+    `depth` is in metres, and came in `depth_encoding` with `depth_scale` metres to a unit.
     `transform` (4x4) leads from the optical frame to `frame_id`, and is None if they are the same.
     """
 
@@ -46,7 +35,8 @@ class Input:
     stamp: int
     frame_id: str
     depth_encoding: str
-    transform: np.ndarray | None = None
+    depth_scale: float
+    transform: np.ndarray | None
 
 
 class Intake:
@@ -76,21 +66,21 @@ class Intake:
         shape = (pixels.shape[0], pixels.shape[1])
         camera = self._camera(COLOR, color, shape, settings)
         if depth is None:
-            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1", transform)
+            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1", 1.0, transform)
         values = decode_depth(depth)
         encoding = "mono16" if encoding_of(depth) == "mono16" else "16UC1"
         encoding = "32FC1" if values.dtype == np.float32 else encoding
-        depth_shape = (values.shape[0], values.shape[1])
+        scale = stated_scale(values, settings) or standard_scale(values)
+        try:
+            source = self._camera(DEPTH, depth, (values.shape[0], values.shape[1]), settings)
+        except FrameError:
+            if settings.registers_depth:
+                raise
+            source = None  # registered depth needs no calibration of its own
         assert camera is not None
-        if settings.registers_depth:
-            source = self._camera(DEPTH, depth, depth_shape, settings)
-            assert source is not None
-            pose = settings.depth_offset, settings.depth_rotation
-            values = register_depth(to_metres(values), source, camera, shape, *pose)
-        elif not settings.aligned:
-            self._check_same_view(camera.fitted(shape), depth, depth_shape, settings)
+        metres = aligned_metres(values, camera.fitted(shape), source, settings)
         stamp = stamp_of(color) or stamp_of(depth)
-        return Input(pixels, values, camera, stamp, frame_id, encoding, transform)
+        return Input(pixels, metres, camera, stamp, frame_id, encoding, scale, transform)
 
     @staticmethod
     def frame_id(color: Any, depth: Any | None, settings: Settings) -> str:
@@ -104,7 +94,7 @@ class Intake:
             ):
                 raise SetupError(
                     f"depth is not registered to colour: their frame ids are '{depth_id}' "
-                    f"and '{color.header.frame_id}'. {_HOW_TO_REGISTER}"
+                    f"and '{color.header.frame_id}'. {HOW_TO_REGISTER}"
                 )
         return frame_id
 
@@ -119,29 +109,10 @@ class Intake:
         scoped = len(scopes) > 1 and ("::" in frame_id or _LINK.search(scopes[-1]))
         return OPTICAL_TO_LINK if settings.frame_axes == "link" or scoped else None
 
-    def _check_same_view(
-        self, camera: Camera, depth: Any, shape: Shape, settings: Settings
-    ) -> None:
-        """Some drivers give both cameras one frame id, but their intrinsics still tell."""
-        try:
-            source = self._camera(DEPTH, depth, shape, settings)
-        except FrameError:
-            return  # registered depth needs no calibration of its own
-        if source is None or camera.shape is None:
-            return
-        focal = source.fx * camera.shape[1] / (source.shape or shape)[1]
-        if not (
-            same_proportions(camera.shape, shape) and math.isclose(focal, camera.fx, rel_tol=0.04)
-        ):
-            raise SetupError(
-                f"depth is not registered to colour: its camera has another field of view "
-                f"(focal length {focal:.0f} against {camera.fx:.0f}). {_HOW_TO_REGISTER}"
-            )
-
     def _camera(self, side: int, image: Any, shape: Shape, settings: Settings) -> Camera | None:
         rectified = settings.is_rectified(self._topics[side])
         if path := (settings.calibration, settings.depth_calibration)[side]:
-            return _read_calibration(path, rectified, Path(path).expanduser().stat().st_mtime_ns)
+            return Camera.from_yaml(path, rectified=rectified)
         infos, stamp = list(self._infos[side]), stamp_of(image)
         if not infos:
             return None
@@ -151,8 +122,3 @@ class Intake:
             key=lambda info: ((info.height, info.width) == shape, stamp_of(info) == stamp),
         )
         return Camera.from_info(info, rectified=rectified)
-
-
-@lru_cache(maxsize=4)
-def _read_calibration(path: str, rectified: bool, _modified: int) -> Camera:
-    return Camera.from_yaml(path, rectified=rectified)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.depth import to_millimetres
+from ..core.depth import to_units
 from ..core.transforms import transformed
 from ..draw.overlay import PALETTE
 from ..geometry.boxes import OrientedBox
@@ -44,9 +44,10 @@ def _image(source: Input, pixels: np.ndarray | None, encoding: str) -> Fields:
 
 def _depth_filled(result: Result, source: Input) -> Fields:
     if source.depth_encoding != "32FC1":
-        return _image(source, to_millimetres(result.depth_filled), source.depth_encoding)
+        units = to_units(result.depth_filled, source.depth_scale)
+        return _image(source, units, source.depth_encoding)
     missing = np.float32(0 if result.frame.valid.any() else np.nan)
-    return _image(source, result.depth_filled + missing, "32FC1")
+    return _image(source, result.depth_filled / np.float32(source.depth_scale) + missing, "32FC1")
 
 
 def _cloud(source: Input, points: np.ndarray, *, dense: bool) -> Fields:

@@ -41,6 +41,31 @@ def test_filled_depth_keeps_its_encoding_and_every_measurement(encoding):
     assert (m.pixels_of(outputs["depth_valid"]) == 255 * measured).all()
 
 
+@pytest.mark.parametrize("settings", [{}, {"depth_offset": (1e-6, 0, 0)}])
+@pytest.mark.parametrize(("kind", "encoding", "scale"), [("u2", "16UC1", 4), ("f4", "32FC1", 1)])
+def test_depth_scale_applies_once_and_filled_depth_keeps_its_units(kind, encoding, scale, settings):
+    values, measured = (room().depth * scale).astype(kind), room().depth > 0
+    depth = m.image(values, encoding).stamped()
+    outputs = published(None, depth, room().camera, depth_scale=0.001 / scale, **settings)
+    assert outputs["depth_filled"].encoding == encoding
+    np.testing.assert_allclose(
+        m.pixels_of(outputs["depth_filled"])[measured], values[measured], 1e-6
+    )
+    distances = outputs["cloud"].data.view("<f4")[2::5].reshape(values.shape)
+    np.testing.assert_allclose(distances, m.metres(room().depth), 1e-6)
+
+
+@pytest.mark.parametrize("factor", [3, 6, 7])
+def test_a_realsenses_decimated_depth_loses_its_padding(factor):
+    camera, (height, width) = room().camera, (side // factor for side in room().depth.shape)
+    small = np.arange(1000, 1000 + height * width, dtype=np.uint16).reshape(height, width)
+    padded = np.pad(small, ((0, -height % 4), (0, -width % 4)))
+    depth_camera = replace(camera.moved(0, 0, 1 / factor, 1 / factor), shape=padded.shape)
+    filled = published(None, m.image(padded, "16UC1").stamped(), depth_camera)["depth_filled"]
+    blocks = small.repeat(factor, axis=0).repeat(factor, axis=1)
+    assert (m.pixels_of(filled)[: height * factor, : width * factor] == blocks).all()
+
+
 def test_without_an_object_markers_are_deleted_and_no_pose_is_sent():
     color, depth = wall()
     outputs = published(m.image(color, "rgb8").stamped(), m.image(depth, "32FC1").stamped())
