@@ -43,7 +43,7 @@ class FrameFiles:
             camera = self.scene_camera.camera(self.name)
         depth = read_array(self.depth) if self.depth else None
         if depth is not None and not depth_scale and (stated := self._stated_scale(depth)):
-            depth = to_metres(depth * np.float32(stated))
+            depth = to_metres(depth, stated)
         labels = read_labels(self.labels) if self.labels else None
         mask = read_mask(self.mask) if self.mask else None
         color = read_color(self.color, upright=depth is None)

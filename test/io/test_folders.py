@@ -139,6 +139,16 @@ def test_a_bop_scene_states_each_frames_camera_and_scale(bop):
     assert (second.camera, distance(second)) == (rs.Camera(20, 21, 3, 2), 2)
 
 
+def test_a_stated_scale_makes_no_distance_of_what_is_none(bop):
+    depth = np.full(SHAPE, 8000, np.uint16)
+    depth[0] = 65535
+    save(bop[0].depth, depth)
+    np.testing.assert_allclose(bop[0].read(None).depth, 0.8 * (depth == 8000), 1e-6)
+    save(bop[0].depth, COLOR[..., 0])
+    with pytest.raises(FrameError, match="8-bit"):
+        bop[0].read(None)
+
+
 def test_the_users_camera_and_scale_outrank_a_bop_scenes(bop):
     own = rs.Camera.nominal(SHAPE)
     assert (bop[0].read(own).camera, distance(bop[0].read(own))) == (own, 0.8)

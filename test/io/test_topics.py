@@ -63,6 +63,17 @@ def test_doubtful_depth_is_a_question_that_the_user_can_answer(find, images):
     assert find(CAMERA | images, given=CameraTopics(depth=name)).depth == name
 
 
+def test_the_zstd_transport_is_found_by_what_it_packs(find):
+    drafts = {
+        "/cam/rgb/image/compressed": m.compressed(b"", "rgb8; jpeg compressed bgr8"),
+        "/cam/rgb/image/zstd": m.zstd(RGB),
+        "/cam/stereo/image/zstd": m.zstd(INTEGER),
+        "/cam/rgb/camera_info": INFO,
+    }
+    assert find(drafts) == CameraTopics(*list(drafts)[1:])
+    assert find(drafts | {"/cam/stereo/image": INTEGER}).depth == "/cam/stereo/image"
+
+
 def test_a_picture_of_labels_is_not_taken_for_colour(find):
     images = {"/cam/segmentation/colored_map": RGB, "/cam/depth/image": FLOAT}
     assert find(CAMERA | images).color == "/cam/rgb/image"
