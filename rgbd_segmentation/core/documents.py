@@ -43,7 +43,7 @@ class _Loader(yaml.SafeLoader):
             raise yaml.YAMLError(f"it is nested past the limit of {_MOST_LEVELS} levels")
         super().fetch_more_tokens()
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Counts what aliases stand for, before anything expands them."""
         is_alias, before = self.check_event(yaml.AliasEvent), self._characters
         self._level += 1

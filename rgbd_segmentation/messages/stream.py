@@ -47,6 +47,7 @@ class Stream:
             n for n, output in OUTPUTS.items() if n in outputs and output.not_in != settings.mode
         ]
         wanted = {part for name in names for part in OUTPUTS[name].needs}
-        result = self.pipeline.process(source.color, source.depth, source.camera, wanted=wanted)
+        images, stamp = (source.color, source.depth), source.stamp / 1e9 or None
+        result = self.pipeline.process(*images, source.camera, wanted=wanted, stamp=stamp)
         result.seconds["decode"] = decoding
         return Answer(source, result, names, jumped)

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..core.camera import Camera, Shape
 from ..core.compiled import kernel
@@ -27,8 +27,8 @@ def register_depth(
     shape = (depth.shape[0], depth.shape[1])
     depth_camera = depth_camera.fitted(shape)
     pinhole, canvas_shape, lookup = _pinhole_view(color_camera.fitted(color_shape), color_shape)
-    x_turn, y_turn, z_turn = (cv2.Rodrigues(axis)[0] for axis in np.diag(np.array(rotation, float)))
-    projection = pinhole.matrix @ np.column_stack([z_turn @ y_turn @ x_turn, offset])
+    turn = Rotation.from_euler("xyz", rotation).as_matrix()
+    projection = pinhole.matrix @ np.column_stack([turn, offset])
     radius = _OVERLAP / 2 * pinhole.fx / depth_camera.fx
     canvas = np.zeros(canvas_shape, np.float32)
     _splat(depth, depth_camera.rays(shape), projection, radius, canvas)

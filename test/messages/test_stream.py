@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rgbd_segmentation import FrameError
+from rgbd_segmentation import FrameError, Settings
 from rgbd_segmentation.messages.outputs import OUTPUTS
+from rgbd_segmentation.messages.pairing import COLOR
+from rgbd_segmentation.messages.stream import Stream
 from rgbd_segmentation.messages.wire import stamp_of
 from support import messages as m
 from support.frames import room, wall
@@ -23,6 +25,15 @@ def test_outputs_carry_the_colour_images_header():
     assert {(stamp_of(message), message.header.frame_id) for message in stamped} == {
         (m.START, m.FRAME)
     }
+
+
+@pytest.mark.parametrize(("stamp", "seconds"), [(5 * m.SECOND // 2, 2.5), (0, None)])
+def test_the_frame_has_the_stamp_in_seconds(stamp, seconds):
+    drafts = m.image(room().color, "rgb8"), m.image(room().depth, "16UC1")
+    stream = Stream(Settings(), ("color", "depth"))
+    stream.intake.add_info(COLOR, m.info(room().camera).message())
+    answer = stream.answer(*(draft.stamped(stamp).message() for draft in drafts), ())
+    assert answer.result.frame.stamp == seconds
 
 
 def test_an_empty_header_takes_the_depths_stamp_and_the_configured_frame():
