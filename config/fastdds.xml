@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS's own shared-memory segment is smaller than one image, so images get lost.
      Give this file to whatever publishes them:
-     export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml -->
+     export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
+     Since Kilted, the variable is FASTDDS_DEFAULT_PROFILES_FILE. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -3,8 +3,16 @@
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
 from launch.conditions import evaluate_condition_expression
+from launch.event_handlers import OnProcessExit
+from launch.events.process import ProcessExited
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
@@ -25,9 +33,21 @@ def start_player(context: LaunchContext) -> list[Node]:
         executable="rgbd-segmentation",
         arguments=arguments,
         output="screen",
-        on_exit=Shutdown(reason="the bag has ended"),
     )
     return [player]
+
+
+def is_ours(action: object) -> bool:
+    return isinstance(action, Node) and action.node_package == "rgbd_segmentation"
+
+
+def finish(end: ProcessExited, context: LaunchContext) -> list[Shutdown]:
+    """Neither the player nor the node is of use without the other."""
+    if context.is_shutdown:
+        return []
+    if end.returncode:
+        raise RuntimeError(f"{end.process_name} ended with status {end.returncode}: see above")
+    return [Shutdown(reason="the bag has ended")]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -43,6 +63,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "use_sim_time", default_value="true", description="Use the bag's clock"
             ),
+            RegisterEventHandler(OnProcessExit(target_action=is_ours, on_exit=finish)),
             IncludeLaunchDescription(str(Path(__file__).with_name("segmentation.launch.py"))),
             OpaqueFunction(function=start_player),
         ]

@@ -13,7 +13,11 @@ from ..settings import Settings
 from .recording import Record, Recording
 from .topics import CameraTopics
 
-_QUEUE = 30  # a recorder may write one topic well behind the other
+# A recorder may write one topic well behind the other.
+_MAX_DELAY = 10_000_000_000  # nanoseconds
+_MAX_BYTES = 1 << 30
+
+type _Image = tuple[Any, int]  # a message and its record time
 
 
 @dataclass
@@ -43,7 +47,7 @@ class PairReader:
         stamped = all(stamp_of(recording.first(topic)) for topic in self._images)
         self.by_record_time = settings.sync == "arrival" or not stamped
         gap = 0 if settings.sync == "exact" and stamped else round(settings.max_pair_gap * 1e9)
-        self._pairer: Pairer[tuple[Any, int]] = Pairer(gap, _QUEUE)
+        self._pairer: Pairer[_Image] = Pairer(gap, _MAX_DELAY, _MAX_BYTES)
         self.unpaired = self.corrupt = 0
         self.nearest_gap = float("inf")  # seconds between the closest images of the two sides
         self._last_times: dict[int, int] = {}
@@ -67,6 +71,7 @@ class PairReader:
             except FrameError:
                 self.corrupt += record.topic in self._images
         yield from waiting
+        yield from self._counted(self._pairer.flush())
 
     def _paired(self, record: Record) -> list[Pair]:
         side, message = self._images[record.topic], self._recording.decode(record)
@@ -76,6 +81,9 @@ class PairReader:
         if len(self._last_times) == 2:
             gap = abs(self._last_times[COLOR] - self._last_times[DEPTH]) / 1e9
             self.nearest_gap = min(self.nearest_gap, gap)
-        pair = self._pairer.add(side, time, (message, record.time))
-        self.unpaired += -1 if pair else 1
-        return [Pair(pair[COLOR][0], pair[DEPTH][0], pair[COLOR][1])] if pair else []
+        self.unpaired += 1
+        return self._counted(self._pairer.add(side, time, (message, record.time), len(record.data)))
+
+    def _counted(self, pairs: list[tuple[_Image, _Image]]) -> list[Pair]:
+        self.unpaired -= 2 * len(pairs)
+        return [Pair(color, depth, time) for (color, time), (depth, _) in pairs]

@@ -14,7 +14,7 @@ from statistics import median
 COLOR, DEPTH = 0, 1
 
 _SIMULTANEOUS = 1_000_000  # under half the period of any camera
-_INTERVALS_NEEDED = 4  # of each stream, as the first few may span lost images
+_INTERVALS_NEEDED = 4  # of each stream
 _ALWAYS_KEPT = 10  # images, however old: a bag may be played faster than it was recorded
 
 
@@ -68,7 +68,7 @@ class _Stream[Item]:
             del self.held[list(self.held)[-2]]
 
 
-class TimePairer[Item]:
+class Pairer[Item]:
     """Pairs images as they arrive, and waits only while a later image could change a pair.
 
     An image is kept until its own stream is `max_delay` ahead. If those of one stream take more
@@ -86,6 +86,13 @@ class TimePairer[Item]:
     def period(self) -> float:
         """The faster stream's, or infinity until one is known."""
         return min(stream.period() for stream in self._streams)
+
+    @property
+    def nearest_gap(self) -> float:
+        """Between the nearest recent images of the two sides."""
+        colors, depths = self._streams
+        gaps = (abs(colors.nearest(depth) - depth) for depth in depths.times if colors.times)
+        return min(gaps, default=math.inf)
 
     def add(self, side: int, time: int, item: Item, size: int = 0) -> list[tuple[Item, Item]]:
         """Takes an image on side `COLOR` or `DEPTH`. Returns the (colour, depth) pairs now sure."""
@@ -121,7 +128,9 @@ class TimePairer[Item]:
         gap = abs(color - depth)
         if gap < _SIMULTANEOUS:
             return True
-        if any(len(stream.intervals) < _INTERVALS_NEEDED for stream in self._streams):
+        # The first intervals may span lost images, but hardly enough to hide so short a period.
+        needed = 1 if 12 * gap < self.period else _INTERVALS_NEEDED
+        if any(len(stream.intervals) < needed for stream in self._streams):
             return False
         earlier = self._streams[COLOR if color < depth else DEPTH]
         # A third, and not a half, leaves room for jitter.
@@ -137,38 +146,6 @@ def pair_by_time(
         for side, times in enumerate((color_times, depth_times))
         for index, time in enumerate(times)
     )
-    pairer: TimePairer[int] = TimePairer(max_gap)
+    pairer: Pairer[int] = Pairer(max_gap)
     pairs = [pair for time, index, side in images for pair in pairer.add(side, time, index)]
     return pairs + pairer.flush()
-
-
-class Pairer[Item]:
-    """Pairs each image, as it arrives, with the nearest one that waits on the other side.
-
-    Nothing waits for a later image. Times are nanoseconds, and may be stamps or arrival times.
-    """
-
-    def __init__(self, max_gap: int, queue_size: int = 10) -> None:
-        self._max_gap, self._queue_size = max_gap, queue_size
-        self._waiting: tuple[deque[tuple[int, Item]], ...] = (deque(), deque())
-
-    def add(self, side: int, time: int, item: Item) -> tuple[Item, Item] | None:
-        """Take an image on side `COLOR` or `DEPTH`; return any (colour, depth) it completes."""
-        own, other = self._waiting[side], self._waiting[1 - side]
-        if own and time < own[-1][0]:  # time jumped back, as when a bag loops
-            own.clear()
-        # Of equally near images, the latest is the freshest.
-        gap, back = min(
-            ((abs(at - time), back) for back, (at, _) in enumerate(reversed(other))),
-            default=(None, 0),
-        )
-        if gap is None or gap > self._max_gap:
-            own.append((time, item))
-            if len(own) > self._queue_size:
-                own.popleft()
-            return None
-        # What came before either half could only pair out of order.
-        own.clear()
-        for _ in range(len(other) - back):
-            _, partner = other.popleft()
-        return (item, partner) if side == COLOR else (partner, item)

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.node import Node
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Empty
 
 from ..errors import SettingError
+from ..messages.intake import Intake
 from ..pipeline import Pipeline
 from .subscriptions import AdaptiveSubscription
 from .worker import Worker
@@ -40,7 +42,7 @@ class Choices:
         if self._early_point is not None:
             self._apply(self._choose_point, self._early_point)
 
-    def _send(self, apply: Callable[..., None], message: object) -> None:
+    def _send(self, apply: Callable[..., None], message: object, _arrival: int) -> None:
         self._worker.send(partial(self._apply, apply, message))
 
     def _apply(self, apply: Callable[..., None], message: object) -> None:
@@ -61,11 +63,13 @@ class Choices:
         elif point.header.frame_id.lstrip("/") != self._frame_id.lstrip("/"):
             raise SettingError(
                 f"the point is in the frame '{point.header.frame_id}', but must be in the "
-                f"camera's optical frame '{self._frame_id}': transform it first"
+                f"camera's frame '{self._frame_id}': transform it first"
             )
         else:
             position = (point.point.x, point.point.y, point.point.z)
-            self._pipeline.choose(position=position)
+            to_frame = Intake.transform(self._frame_id, self._pipeline.settings)
+            optical = position if to_frame is None else np.linalg.solve(to_frame, (*position, 1))
+            self._pipeline.choose(position=tuple(optical[:3]))
             self._log.info("following the object at ({:.2f}, {:.2f}, {:.2f})".format(*position))
 
     def _clear(self, _: Empty) -> None:

@@ -33,7 +33,8 @@ class Health:
         self._history.append((time.monotonic(), counts | own))
         return self._recent() if len(self._history) > _WINDOW else None
 
-    def status(self, trouble: str) -> DiagnosticStatus:
+    def status(self, trouble: str, age: float | None) -> DiagnosticStatus:
+        """`age` is that of the images on arrival, in seconds."""
         (start, _), (end, totals) = self._history[0], self._history[-1]
         recent = self._recent()
         values = {
@@ -50,6 +51,8 @@ class Health:
             "bad frames": str(totals["bad"]),
             "unpaired images": str(totals["unpaired"]),
         }
+        if age is not None:
+            values["image age (ms)"] = f"{1000 * age:.1f}"
         with self._lock:
             values |= {name: f"{fmean(samples):.1f}" for name, samples in self._samples.items()}
             self._samples.clear()

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 
-from ..core.process import stop_on_signals, tune_process
+from ..core.process import Stop, stop_on_signals, tune_process
 from ..errors import Error, NoDepthWarning
 from .runtime import start_ros
 
@@ -15,16 +15,19 @@ def main() -> int:
     warnings.simplefilter("ignore", NoDepthWarning)  # the node logs it
     try:
         start_ros()
-        import rclpy
-        from rclpy.executors import SingleThreadedExecutor
-
-        from .node import SegmentationNode
-
-        node = SegmentationNode()
+        return _spin(stop)
     except Error as error:
         print(f"rgbd_segmentation: {error}", file=sys.stderr)
         return 1
-    executor = SingleThreadedExecutor()
+
+
+def _spin(stop: Stop) -> int:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+
+    from .node import SegmentationNode
+
+    node, executor = SegmentationNode(), SingleThreadedExecutor()
     executor.add_node(node)
     while not stop.is_set():
         executor.spin_once(timeout_sec=0.1)

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,6 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from ..errors import Error
-from ..io.resources import IMAGE_TOPICS
 from ..messages.outputs import OUTPUTS
 from ..messages.stream import Stream
 from ..messages.warm_up import COMPILING, warm_up
@@ -22,29 +22,35 @@ from ..settings import Settings
 from .choices import Choices
 from .health import Health
 from .inputs import Inputs
-from .parameters import changed_settings, declare_settings
+from .parameters import changed_settings, declare_settings, topic_search
 from .runtime import message_class
-from .synchronizer import resolved_sync
 from .worker import Worker
 
-_SUCCESS = TransitionCallbackReturn.SUCCESS
+_SUCCESS, _FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _REPEAT = 10.0  # seconds before the log says the same thing again
 _COMPILED = ("preset", "estimate_depth", "registers_depth", "depth_image_transport")
 
 
 class SegmentationNode(LifecycleNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__("rgbd_segmentation", **options)
+        super().__init__(
+            "rgbd_segmentation", automatically_declare_parameters_from_overrides=True, **options
+        )
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(self._change_state, service.callback)
         self._settings = declare_settings(self)
-        color, depth = map(self.resolve_topic_name, IMAGE_TOPICS)
+        search = topic_search(self)
+        color, depth, *_ = search.topics
         self._stream = Stream(self._settings, (color, depth))
         self.worker, self._health = Worker(self._on_error), Health()
-        self._inputs = Inputs(self, self._stream.intake, self._settings, self._on_pair)
+        self._inputs = Inputs(self, self._stream.intake, self._settings, search, self._on_pair)
         self._choices = Choices(self, self._stream.pipeline, self.worker)
         self._outputs: dict[str, Any] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._active, self._autostart = False, self._settings.autostart
         self._compiled: set[tuple[Any, ...]] = set()
+        self._failure = ""  # why the settings cannot be run
         self._said: dict[str, float] = {}
         self.add_on_set_parameters_callback(self._on_parameters)
         wall = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
@@ -55,6 +61,8 @@ class SegmentationNode(LifecycleNode):
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         self._autostart = False
         self.worker.settle()
+        if self._failure:
+            return _FAILURE
         self._outputs = {
             name: self.create_publisher(message_class(output.typename), f"~/{name}", 5)
             for name, output in OUTPUTS.items()
@@ -63,6 +71,8 @@ class SegmentationNode(LifecycleNode):
 
     def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
         self.worker.settle()
+        if self._failure:
+            return _FAILURE
         self._health, self._active = Health(), True
         self.get_logger().info(f"ready: listening to {self._inputs.open()}")
         return _SUCCESS
@@ -85,12 +95,15 @@ class SegmentationNode(LifecycleNode):
         self.on_deactivate(state)
         return self.on_cleanup(state)
 
-    def _LifecycleNodeMixin__on_change_state(  # noqa: N802
-        self, request: ChangeState.Request, response: ChangeState.Response
+    def _change_state(
+        self,
+        serve: Callable[..., Any],
+        request: ChangeState.Request,
+        response: ChangeState.Response,
     ) -> ChangeState.Response:
         """rclpy lets a request for an impossible transition end the process. This refuses it."""
         try:
-            return super()._LifecycleNodeMixin__on_change_state(request, response)
+            return serve(request, response)
         except RuntimeError as error:
             self.get_logger().warning(f"transition refused: {error}")
             return ChangeState.Response(success=False)
@@ -98,28 +111,34 @@ class SegmentationNode(LifecycleNode):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             settings = changed_settings(self._settings, parameters, active=self._active)
-            resolved_sync(settings)
-        except Error as error:
+        except Exception as error:  # whatever a file holds, rclpy would let it end the process
             return SetParametersResult(successful=False, reason=str(error))
         self._settings = self._inputs.settings = settings
         self.worker.send(partial(self._adopt, settings))
         return SetParametersResult(successful=True)
 
     def _look_around(self) -> None:
-        self._inputs.adapt()
+        if topics := self._inputs.follow_driver():
+            self._health = Health()
+            self.get_logger().info(f"found the driver: listening to {topics}")
+        self._inputs.tick()
         self._choices.adapt()
-        if self._autostart and self._compiled:
-            self.trigger_configure()
+        if self._autostart and self._failure:
+            raise Error(self._failure)
+        if self._autostart and self._compiled and self.trigger_configure() == _SUCCESS:
             self.trigger_activate()
 
     def _report(self) -> None:
         status = DiagnosticStatus(message="inactive" if self._compiled else "compiling")
         if self._active:
             recent = self._health.advance(self._inputs.counts() | {"dropped": self.worker.dropped})
-            trouble = self._inputs.trouble(recent) if recent else ""
+            age = self._inputs.take_age()
+            trouble = self._failure or (self._inputs.trouble(recent, age) if recent else "")
             if trouble:
                 self._warn(trouble)
-            status = self._health.status(trouble)
+            status = self._health.status(trouble, age)
+        elif self._failure:
+            status = DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self._failure)
         status.name = status.hardware_id = self.get_fully_qualified_name()
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
@@ -132,17 +151,26 @@ class SegmentationNode(LifecycleNode):
 
     def _adopt(self, settings: Settings) -> None:
         self.worker.period = 1 / settings.max_rate if settings.max_rate else 0
-        self._stream.pipeline.configure(settings)
-        if (kind := tuple(getattr(settings, name) for name in _COMPILED)) not in self._compiled:
-            try:
+        kind = tuple(getattr(settings, name) for name in _COMPILED)
+        try:
+            self._stream.pipeline.configure(settings)
+            if kind not in self._compiled:
                 warm_up(settings, lambda: self.get_logger().info(COMPILING))
-            finally:
-                self._compiled.add(kind)
+        except Exception as error:  # a frame would fail as well, so the node must not say "ready"
+            self._failure = f"cannot run with these settings: {error}"
+            self.get_logger().error(self._failure + _details(error))
+        else:
+            self._failure = ""
+            self._compiled.add(kind)
 
     def _answer(self, color: Any, depth: Any, arrived: float) -> None:
         pipeline = self._stream.pipeline
         self._choices.before_frame(self._stream.intake.frame_id(color, depth, pipeline.settings))
-        wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
+        wanted = [
+            name
+            for name, publisher in self._outputs.items()
+            if OUTPUTS[name].not_in != pipeline.settings.mode and publisher.get_subscription_count()
+        ]
         if not (wanted or pipeline.has_choice):
             self._health.note("unwanted")
             return
@@ -164,10 +192,7 @@ class SegmentationNode(LifecycleNode):
     def _on_error(self, error: Exception) -> None:
         self._health.note("bad")
         self._health.last_error = f"frame skipped: {error}"
-        details = (
-            "" if isinstance(error, Error) else "\n" + "".join(traceback.format_exception(error))
-        )
-        self._warn(self._health.last_error + details)
+        self._warn(self._health.last_error + _details(error))
 
     def _warn(self, text: str) -> None:
         """Each kind of warning has its own throttle, so that none hides another."""
@@ -176,3 +201,8 @@ class SegmentationNode(LifecycleNode):
         if kind not in self._said:
             self._said[kind] = now
             self.get_logger().warning(text)
+
+
+def _details(error: Exception) -> str:
+    """The traceback of a bug. An `Error` says all in its message."""
+    return "" if isinstance(error, Error) else "\n" + "".join(traceback.format_exception(error))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from rclpy.duration import Duration
+from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
@@ -37,7 +38,8 @@ class Player:
                 durability=DurabilityPolicy.TRANSIENT_LOCAL if once else DurabilityPolicy.VOLATILE,
             )
             if topic.typename in TYPES.types and not (clock and name == "/clock"):
-                with suppress(Exception):  # not installed, or not a name that ROS 2 allows
+                # The type may not be installed, or the name not one that ROS 2 allows.
+                with suppress(ImportError, AttributeError, NameValidationException):
                     self._publishers[name] = node.create_publisher(
                         message_class(topic.typename), name, qos
                     )

@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
+from importlib import import_module, metadata
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,6 +14,13 @@ from ..errors import Error
 from ..io.resources import config_file
 
 _ROOM_FOR_SEGMENTS = 512 << 20
+_KILTED = 9  # rclpy's major version
+
+
+def profile_variable() -> str:
+    """Fast DDS 3, which came with Kilted, renamed it, and warns of the old name."""
+    majors = [int(found.version.split(".")[0]) for found in metadata.distributions(name="rclpy")]
+    return f"{'FASTDDS' if majors and majors[0] >= _KILTED else 'FASTRTPS'}_DEFAULT_PROFILES_FILE"
 
 
 def start_ros(arguments: list[str] | None = None) -> None:
@@ -21,13 +28,15 @@ def start_ros(arguments: list[str] | None = None) -> None:
     if find_spec("rclpy") is None:
         raise Error('this needs ROS 2: source its setup file, or install with pip install ".[ros]"')
     configured = any(name.startswith(("FASTRTPS_", "FASTDDS_")) for name in os.environ)
-    configured |= os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml")
+    configured |= any(
+        map(os.path.exists, ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"))
+    )
     if (
         not configured
         and os.path.isdir("/dev/shm")
         and shutil.disk_usage("/dev/shm").free > _ROOM_FOR_SEGMENTS
     ):
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(config_file("fastdds.xml"))
+        os.environ[profile_variable()] = str(config_file("fastdds.xml"))
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 

@@ -1,5 +1,6 @@
 """A subscription whose QoS follows what the topic's publishers offer."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,8 @@ _DEPTH = 5
 class AdaptiveSubscription:
     """Reliable if every publisher is, since best effort loses most large images.
 
-    With `latching`, it also fetches the last message of publishers that keep it.
+    With `latching`, it also fetches the last message of publishers that keep it. The callback
+    takes a message and the time of its arrival, in nanoseconds.
     """
 
     def __init__(
@@ -21,7 +23,7 @@ class AdaptiveSubscription:
         node: Node,
         kind: type,
         topic: str,
-        callback: Callable[[Any], None],
+        callback: Callable[[Any, int], None],
         reliability: str = "auto",
         latching: bool = False,
     ) -> None:
@@ -65,6 +67,10 @@ class AdaptiveSubscription:
     def has_publisher(self) -> bool:
         return bool(self._offers())
 
+    @property
+    def is_reliable(self) -> bool:
+        return self._qos is not None and self._qos.reliability == ReliabilityPolicy.RELIABLE
+
     def why_silent(self) -> str:
         offers = self._offers()
         if not offers:
@@ -78,9 +84,10 @@ class AdaptiveSubscription:
     def _offers(self) -> list[QoSProfile]:
         return [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)]
 
-    def _receive(self, message: Any) -> None:
+    def _receive(self, message: Any, info: dict[str, Any]) -> None:
         self.received += 1
-        self._callback(message)
+        # The middleware's time, where it gives one, does not depend on how busy this thread is.
+        self._callback(message, info["received_timestamp"] or time.time_ns())
 
 
 def _all_reliable(offers: list[QoSProfile]) -> bool:

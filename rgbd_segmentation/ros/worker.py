@@ -1,5 +1,6 @@
 """The thread that does the work, always on the newest frame."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -9,16 +10,16 @@ Job = Callable[[], None]
 
 
 class Worker:
-    """Runs errands in order, and of the frames that came meanwhile only the last."""
+    """Runs commands in order, and of the frames that came meanwhile only the last."""
 
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
-        self.period = 0.0  # the least time between two frames' starts
+        self.period = 0.0  # the least time between two frames' starts; set it in a command
         self.dropped = 0
         self._on_error = on_error
         self._changed = threading.Condition()
-        self._errands: deque[Job] = deque()
+        self._commands: deque[Job] = deque()
         self._frame: Job | None = None
-        self._busy, self._due = False, 0.0
+        self._busy, self._started = False, -math.inf
         threading.Thread(target=self._run, name="segmentation", daemon=True).start()
 
     def offer(self, frame: Job) -> None:
@@ -27,16 +28,16 @@ class Worker:
             self._frame = frame
             self._changed.notify_all()
 
-    def send(self, errand: Job) -> None:
+    def send(self, command: Job) -> None:
         with self._changed:
-            self._errands.append(errand)
+            self._commands.append(command)
             self._changed.notify_all()
 
     def settle(self, timeout: float | None = None) -> bool:
         """Drops the waiting frame, and waits for all other work to end."""
         with self._changed:
             self._frame = None
-            return self._changed.wait_for(lambda: not (self._busy or self._errands), timeout)
+            return self._changed.wait_for(lambda: not (self._busy or self._commands), timeout)
 
     def _run(self) -> None:
         while True:
@@ -49,12 +50,12 @@ class Worker:
         with self._changed:
             self._busy = False
             self._changed.notify_all()
-            while not self._errands:
-                now = time.monotonic()
-                if self._frame is not None and now >= self._due:
-                    self._errands.append(self._frame)
-                    self._frame, self._due = None, now + self.period
+            while not self._commands:
+                wait = self._started + self.period - time.monotonic()
+                if self._frame is not None and wait <= 0:
+                    self._commands.append(self._frame)
+                    self._frame, self._started = None, time.monotonic()
                 else:
-                    self._changed.wait(None if self._frame is None else self._due - now)
+                    self._changed.wait(None if self._frame is None else wait)
             self._busy = True
-            return self._errands.popleft()
+            return self._commands.popleft()

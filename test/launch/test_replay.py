@@ -1,4 +1,4 @@
-"""A bag through replay.launch.py, with each of message_filters' synchronizers."""
+"""A bag through replay.launch.py, paired by near and by equal stamps."""
 
 import tempfile
 import unittest

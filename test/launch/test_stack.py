@@ -10,7 +10,7 @@ from rgbd_segmentation.messages.wire import stamp_of
 from support import messages as m
 from support.frames import f_score, room
 from support.launching import LaunchCase, included, launch, launch_ros, launch_testing, pixels
-from support.rig import ACTIVATE, CONFIGURE, DEACTIVATE, drafts
+from support.rig import ACTIVATE, CONFIGURE, DEACTIVATE, drafts, rclpy
 
 SIMULATED = 42 * m.SECOND
 
@@ -20,7 +20,9 @@ def generate_test_description():
     folder = tempfile.TemporaryDirectory()
     file = Path(folder.name, "my settings.yaml")
     file.write_text(
-        "/**:\n  ros__parameters:\n    max_depth: 5\n    mode: object\n", newline="\r\n"
+        "/**:\n  ros__parameters:\n    max_depth: 5\n    mode: object\n"
+        "/robot/head/rgbd_segmentation:\n  ros__parameters:\n    detail: 0.1\n",
+        newline="\r\n",
     )
     head = included(
         "segmentation.launch.py",
@@ -29,6 +31,9 @@ def generate_test_description():
         info_topic="/robot/head/calibration",
         params_file=file,
         use_sim_time=True,
+        detail=0.75,
+        optical_frame="007",
+        depth_rotation="[0, 0, 0]",
     )
     hand = included("segmentation.launch.py", namespace="hand", autostart=False)
     groups = [
@@ -50,8 +55,11 @@ class TestStack(LaunchCase):
         peer.stamp = SIMULATED
         assert f_score(pixels(peer.ask(names=["object/mask"])[0]), room().mask) > 0.95
         service = "get_parameters", "rcl_interfaces/srv/GetParameters"
-        depth, mode = peer.call(*service, names=["max_depth", "mode"]).values
-        assert (depth.double_value, mode.string_value) == (5, "object")
+        names = ["max_depth", "mode", "detail", "optical_frame"]
+        values = map(
+            rclpy.parameter.parameter_value_to_python, peer.call(*service, names=names).values
+        )
+        assert list(values) == [5, "object", 0.75, "007"]
         tick = m.Draft("rosgraph_msgs/msg/Clock", {"clock": {"sec": 42}})
         peer.until(
             lambda: SIMULATED in map(stamp_of, peer.heard["reports"]),

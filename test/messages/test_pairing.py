@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rgbd_segmentation.messages.pairing import COLOR, DEPTH, TimePairer, pair_by_time
+from rgbd_segmentation.messages.pairing import COLOR, DEPTH, Pairer, pair_by_time
 
 MS, SECOND = 10**6, 10**9
 GAP = 20 * MS
@@ -19,7 +19,7 @@ def arrivals(color, depth, depth_delay=0):
 
 
 def paired(images, pairer=None):
-    pairer = pairer or TimePairer(GAP)
+    pairer = pairer or Pairer(GAP)
     return [pair for image in images for pair in pairer.add(*image)] + pairer.flush()
 
 
@@ -28,19 +28,19 @@ def true_pairs(color, depth):
 
 
 def test_equal_stamps_pair_at_once_from_the_first_frame():
-    pairer = TimePairer(GAP)
+    pairer = Pairer(GAP)
     for n, time in frames(60, 3).items():
         assert pairer.add(DEPTH, time, f"depth {n}") == []
         assert pairer.add(COLOR, time, f"colour {n}") == [(f"colour {n}", f"depth {n}")]
 
 
 def test_a_small_offset_adds_no_wait_once_the_period_is_known():
-    pairer, images = TimePairer(GAP), arrivals(frames(30, 8), frames(30, 8, 5 * MS))
+    pairer, images = Pairer(GAP), arrivals(frames(30, 8), frames(30, 8, 5 * MS))
     assert [pairer.add(*image) for image in images][-4:] == [[], [(6, 6)], [], [(7, 7)]]
 
 
 def test_a_lone_pair_waits_for_a_flush():
-    pairer = TimePairer(GAP)
+    pairer = Pairer(GAP)
     assert pairer.add(COLOR, 0, "colour") == pairer.add(DEPTH, 5 * MS, "depth") == []
     assert pairer.undecided
     assert pairer.flush() == [("colour", "depth")]
@@ -72,7 +72,7 @@ def test_no_false_pair_and_no_true_one_missed(seed):
         for shift in (0, offset)
     )
     images = arrivals(color, depth, rng.uniform(-1, 1) * SECOND * rng.integers(2))
-    assert paired(images, TimePairer(GAP, 1500 * MS)) == true_pairs(color, depth)
+    assert paired(images, Pairer(GAP, 1500 * MS)) == true_pairs(color, depth)
     numbers = list(color), list(depth)
     indices = pair_by_time(list(color.values()), list(depth.values()), GAP)
     assert [(numbers[0][c], numbers[1][d]) for c, d in indices] == true_pairs(color, depth)
@@ -121,7 +121,7 @@ def test_a_full_queue_does_not_block_the_next_lap():
 
 
 def test_large_images_are_thinned_and_late_depth_still_pairs():
-    pairer, held, answered = TimePairer(GAP, 1500 * MS, max_bytes=500), set(), []
+    pairer, held, answered = Pairer(GAP, 1500 * MS, max_bytes=500), set(), []
 
     class Image:
         def __init__(self, n):

@@ -9,13 +9,14 @@ import pytest
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.depth import to_millimetres
 from rgbd_segmentation.evaluation.scenes import OBJECT, demo_room
-from rgbd_segmentation.io.resources import camera_preset
+from rgbd_segmentation.ros import launching
 from rgbd_segmentation.synthetic.raycast import cast
 from support import messages as m
 from support.frames import SMALL, arrays, f_score, room
 from support.rig import TOPICS, drafts, qos
 
 NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
+BALL = 16
 LENS = (0.4, -0.3, 0.001, 0.0, 0.05, 0.1, -0.2, 0.03)
 
 
@@ -29,27 +30,41 @@ def seen_by(camera, shift=0.0):
 
 def as_driver(start, camera, topics, **settings):
     """A node set up as the launch argument `camera` does, and a peer on the driver's topics."""
-    preset = camera_preset(camera)
-    roles = zip(TOPICS, ("color", "depth", "info", "depth_info"), strict=True)
-    remappings = {own: preset["topics"][role] for own, role in roles if role in preset["topics"]}
-    rig = start(remappings, **preset["settings"], **settings)
+    rig = start(**launching.camera_parameters({"camera": camera}), **settings)
     rig.topics = list(topics)
     return rig
 
 
-def assert_finds_the_bottle(rig, parts, truth, depth_lag=0):
+def in_link_frame(point):
+    right, down, forward = point
+    return np.array([forward, -right, -down])
+
+
+def in_frame(frame_id, *parts):
+    return [part.but(header={"frame_id": frame_id}) for part in parts]
+
+
+def assert_finds_the_bottle(rig, parts, truth, depth_lag=0, link_frame=False):
     mask, pose = rig.ask(parts, ("object/mask", "object/pose"), depth_lag)
     assert f_score(m.pixels_of(mask), truth) > 0.93
     at, centre = pose.pose.position, demo_room().centre_of(OBJECT)
+    if link_frame:
+        centre = in_link_frame(centre)
     assert np.linalg.norm(centre - (at.x, at.y, at.z)) < 0.1  # the camera sees only its front
     return mask
 
 
 def test_openni2_with_differing_stamps_and_either_unit(start):
-    rig = as_driver(start, "openni2", ("rgb/image_raw", "depth/image_raw", "rgb/camera_info"))
+    names = ("rgb/image_raw", "depth_raw/image", "rgb/camera_info")
+    rig = as_driver(start, "openni2", [f"camera/{name}" for name in names])
     color, depth, info = drafts()
     for form in (depth, m.image(m.metres(room().depth), "32FC1")):
         assert_finds_the_bottle(rig, [color, form, info], room().mask, depth_lag=-14_000_000)
+
+
+def test_an_older_openni2_in_the_nodes_own_namespace(start):
+    rig = as_driver(start, "openni2", ("rgb/image_raw", "depth/image_raw", "rgb/camera_info"))
+    assert_finds_the_bottle(rig, drafts(), room().mask)
 
 
 def kinect_v1_frame():
@@ -62,7 +77,7 @@ def kinect_v1_frame():
 
 def test_kinect_v1_with_no_stamp_and_unregistered_depth(start):
     topics = ("image_raw", "depth/image_raw", "camera_info", "depth/camera_info")
-    rig = as_driver(start, "kinect_v1", topics)
+    rig = as_driver(start, "kinect_v1", [f"kinect/{topic}" for topic in topics])
     mask = assert_finds_the_bottle(rig, kinect_v1_frame(), room().mask)
     assert mask.header.frame_id == "kinect_rgb"
     (filled,) = rig.ask(kinect_v1_frame(), ["depth_filled"])
@@ -104,11 +119,10 @@ def test_azure_kinect_with_bgra_and_a_distorting_lens(start):
 
 def test_realsense_once_alignment_is_on(start):
     names = ("color/image_raw", "aligned_depth_to_color/image_raw", "color/camera_info")
-    rig = as_driver(start, "realsense", [f"camera/camera/{name}" for name in names])
+    topics = [f"/robot/camera/camera/{name}" for name in names]
+    rig = as_driver(start, "realsense", topics, namespace="/robot/head")
     color, _, info = drafts()
-    rig.says(
-        f"nothing publishes {rig.namespace}/{rig.topics[1]}", lambda: rig.send([color, None, info])
-    )
+    rig.says(f"nothing publishes {topics[1]}", lambda: rig.send([color, None, info]))
     assert_finds_the_bottle(rig, drafts(), room().mask)
 
 
@@ -130,7 +144,60 @@ def test_gazebo_with_infinities_and_simulated_time(start):
     rig = as_driver(start, "gazebo", [f"rgbd_camera/{name}" for name in names])
     rig.stamp, (color, _, info), depth = 0, drafts(), m.metres(room().depth, np.inf)
     depth[-20:, :30] = -np.inf
-    assert_finds_the_bottle(rig, [color, m.image(depth, "32FC1"), info], room().mask)
+    parts = [color, m.image(depth, "32FC1"), info]
+    assert_finds_the_bottle(rig, parts, room().mask)  # with an <optical_frame_id>
+    parts = in_frame("camera_link", *parts)
+    assert_finds_the_bottle(rig, parts, room().mask, link_frame=True)
+    point = dict(zip("xyz", in_link_frame(demo_room().centre_of(BALL)), strict=True))
+    kind, header = "geometry_msgs/msg/PointStamped", {"frame_id": "camera_link"}
+    rig.tell("select_point", kind, point=point, header=header)
+    rig.says("following the object")
+    assert f_score(m.pixels_of(rig.ask(parts)[1]), room().labels == BALL) > 0.9
+
+
+def bgra_and_metres():
+    color = m.image(m.with_alpha(room().color[..., ::-1]), "bgra8")
+    return color, m.image(m.metres(room().depth), "32FC1"), drafts()[2]
+
+
+def test_zed_with_metres_or_millimetres(start):
+    names = ("rgb/color/rect/image", "depth/depth_registered", "rgb/color/rect/camera_info")
+    rig = as_driver(start, "zed", [f"zed/zed_node/{name}" for name in names])
+    color, depth, info = bgra_and_metres()
+    for form in (depth, m.image(room().depth, "mono16")):
+        parts = in_frame("zed_left_camera_frame_optical", color, form, info)
+        assert_finds_the_bottle(rig, parts, room().mask)
+
+
+def test_oak_with_bgr_and_differing_stamps(start):
+    names = ("rgb/image_raw", "stereo/image_raw", "rgb/camera_info")
+    rig = as_driver(start, "oak", [f"oak/{name}" for name in names])
+    color = m.image(room().color[..., ::-1], "bgr8")
+    parts = in_frame("oak_rgb_camera_optical_frame", color, *drafts()[1:])
+    assert_finds_the_bottle(rig, parts, room().mask, depth_lag=-9_000_000)
+
+
+def test_webots_with_two_link_frames(start):
+    topics = ("camera/image_color", "range_finder/image", "camera/camera_info")
+    rig, (color, depth, info) = as_driver(start, "webots", topics), bgra_and_metres()
+    parts = [
+        *in_frame("camera", color),
+        *in_frame("range_finder", depth),
+        *in_frame("camera", info),
+    ]
+    assert_finds_the_bottle(rig, parts, room().mask, link_frame=True)
+
+
+def test_isaac_sim_with_camera_info_faster_than_its_images(start):
+    rig = as_driver(start, "isaac_sim", ("rgb", "depth", "camera_info"))
+    parts = in_frame("sim_camera", drafts()[0], *bgra_and_metres()[1:])
+    assert_finds_the_bottle(rig, parts, room().mask)
+    seen = len(rig.heard["diagnostics"])
+    rig.until(
+        lambda: len(rig.heard["diagnostics"]) > seen + 4,
+        lambda: [rig.send(own) for own in (parts, *3 * [[None, None, parts[2]]])],
+    )
+    assert not any("being lost" in status.message for status in rig.heard["diagnostics"][-2:])
 
 
 def test_raw_forms_of_one_frame_give_the_same_result(rig):
@@ -172,6 +239,15 @@ def test_compressed_transports(start):
     parts[0] = m.compressed(m.encoded(color, ".jpg"), "rgb8; jpeg compressed bgr8")
     parts[1] = m.compressed_depth(inverse, "png", "32FC1", 10100, -1009)
     assert_finds_the_bottle(rig, parts, room().mask)
+
+
+def test_the_zstd_transport(start):
+    rig, (color, depth, info) = (
+        start(image_transport="zstd", depth_image_transport="zstd"),
+        drafts(),
+    )
+    rig.topics[:2] = f"{TOPICS[0]}/zstd", f"{TOPICS[1]}/zstd"
+    assert_finds_the_bottle(rig, [m.zstd(color), m.zstd(depth), info], room().mask)
 
 
 def test_camera_info_that_was_sent_once_before_the_start(start):

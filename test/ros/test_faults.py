@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from importlib.util import find_spec
+import time
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import pytest
 from support import messages as m
 from support.commands import background
 from support.frames import f_score, room
-from support.rig import TOPICS, drafts, qos
+from support.rig import PATIENCE, TOPICS, drafts, qos
 
 BEST_EFFORT = qos.qos_profile_sensor_data
 SLEEPER = """
@@ -98,10 +98,8 @@ def test_a_stalled_subscriber(rig):
             assert_answers(rig)
 
 
-@pytest.mark.parametrize("sync", ["approximate", "exact", "nearest", "arrival"])
+@pytest.mark.parametrize("sync", ["approximate", "exact", "arrival"])
 def test_a_loop_with_a_full_queue_at_the_wrap(start, sync):
-    if sync in ("approximate", "exact") and not find_spec("message_filters"):
-        pytest.skip("message_filters comes with ROS 2")
     rig = start(sync=sync)
     assert_answers(rig)
     for side in (0, 1):
@@ -118,8 +116,48 @@ def test_a_loop_with_a_full_queue_at_the_wrap(start, sync):
 def test_the_log_says_why_nothing_comes_out(start):
     rig, (color, depth, info) = start(), drafts()
     rig.says(f"nothing publishes {rig.namespace}/{TOPICS[0]}")
-    rig.says("stamps are 45 ms apart", lambda: rig.send(depth_lag=45_000_000))
+    rig.says("stamps are 45 ms apart. Raise max_pair_gap", lambda: rig.send(depth_lag=45_000_000))
     unstamped = color.but(header={"stamp": {"sec": 0, "nanosec": 0}})
     rig.says("are zero, so images cannot pair", lambda: rig.send([unstamped, depth, info]))
     rig.says("most images are being lost", lambda: rig.send([None, depth, info]))
     assert_answers(rig)
+
+
+def test_late_depth_is_answered_or_its_delay_is_named(start):
+    rig, (color, depth, info) = start(), drafts()
+    rig.period = m.SECOND // 30
+    rig.listen("labels")
+
+    def send(frames_late):
+        rig.send([color, depth, info], depth_lag=-frames_late * rig.period)
+
+    rig.until(lambda: rig.heard["labels"], lambda: send(30))
+    status = rig.reports(f"later than {rig.namespace}/{TOPICS[0]}", lambda: send(120))
+    assert "arrival" not in status.message
+
+
+def test_old_images_are_answered_and_warned_of(start):
+    rig = start()
+
+    def send():
+        rig.stamp = max(rig.stamp, time.time_ns() - 5 * m.SECOND - rig.period)
+        rig.send()
+
+    rig.listen("labels")
+    rig.stamp = 0
+    rig.until(lambda: rig.heard["labels"], send)
+    status = rig.reports("s old when they arrive", send)
+    assert status.level == status.WARN and rig.figures()["image age (ms)"] > 4000
+
+
+def test_a_failed_warm_up_ends_the_node_before_it_says_ready():
+    script = (
+        "import sys; from rgbd_segmentation.messages import warm_up;"
+        "warm_up.warm_up = lambda *_: 1 / 0;"
+        "from rgbd_segmentation.ros.main import main; sys.exit(main())"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE
+    )
+    assert ended.returncode == 1 and "ready" not in ended.stderr
+    assert "cannot run with these settings: division by zero" in ended.stderr

@@ -1,6 +1,6 @@
+import re
 import signal
 import subprocess
-from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -59,6 +59,14 @@ def test_a_signal_ends_it_quietly(start, number, compiling, tmp_path, monkeypatc
     assert rig.process.wait(30) == 0 and "ERROR" not in rig.log
 
 
+def test_a_normal_start_warns_of_nothing(start):
+    rig = start()
+    rig.ask()
+    rig.reports("running", rig.send)
+    # Fast DDS writes "Warning", and ROS "WARN".
+    assert not re.search("warn|error|deprecat", rig.log, re.IGNORECASE)
+
+
 def test_a_burst_is_answered_with_its_newest_frame(rig):
     rig.ask()
     before, parts = len(rig.heard["labels"]), drafts()
@@ -78,7 +86,9 @@ def test_diagnostics_give_rates_times_and_holes(rig):
     rig.until(lambda: rig.figures()["output rate (Hz)"] > 1, rig.send)
 
 
-def test_parameters_are_described_checked_and_live(rig):
+def test_parameters_are_described_checked_and_live(rig, tmp_path):
+    dated = tmp_path / "camera.yaml"
+    dated.write_text("calibrated: 2024-02-30")
     service = "describe_parameters", "rcl_interfaces/srv/DescribeParameters"
     described = {d.name: d for d in rig.call(*service, names=list(RULES)).descriptors}
     assert all(described[name].description for name in RULES)
@@ -87,6 +97,8 @@ def test_parameters_are_described_checked_and_live(rig):
         ("detail", 3.0, "1"),
         ("mode", "all", "one of both"),
         ("ignore_mask", "absent.png", "no file"),
+        ("calibration", "~calib/camera.yaml", "~calib/camera.yaml"),
+        ("calibration", str(dated), str(dated)),
         ("sync", "arrival", "deactivate"),
     ):
         result = rig.set(name, value)
@@ -107,12 +119,16 @@ def test_a_bad_start_names_the_cause(start, parameters, cause):
 
 
 def test_nothing_is_computed_without_subscribers_or_beyond_max_rate(start):
-    rig = start(max_rate=2, mode="object").ready()
-    rig.until(lambda: "no subscribers" in [s.message for s in rig.heard["diagnostics"]], rig.send)
+    rig = start(max_rate=0.001, mode="object")
+    rig.listen("labels")  # which this mode never gives
+    rig.until(rig.subscriptions["labels"].get_publisher_count)
+    rig.until(lambda: rig.figures().get("frames dropped"), rig.send)
+    assert rig.set("max_rate", 0).successful
+    rig.reports("no subscribers", rig.send)
+    rig.reports("no subscribers", rig.send)
     assert rig.figures()["frames answered"] == 0
-    rig.listen("labels", "object/mask")
-    rig.until(lambda: len(rig.heard["object/mask"]) >= 5, rig.send)
-    assert len(rig.heard["labels"]) == 0 < rig.figures()["frames dropped"]
+    rig.ask(names=["object/mask"])
+    assert not rig.heard["labels"]
 
 
 def test_lifecycle(start):
@@ -169,14 +185,6 @@ def test_a_robot_chooses_and_clears(start):
     assert "in the frame 'base_link', but must be" in rig.log
     rig.stamp -= 1000 * m.SECOND
     shows(np.zeros_like(ball), "lost")
-
-
-def test_sync_names_what_it_needs(start):
-    rig = start(sync="exact")
-    if find_spec("message_filters"):
-        assert "sync: exact" in rig.ready().log
-    else:
-        assert rig.process.wait(60) == 1 and "use 'nearest'" in rig.log
 
 
 def test_the_demo_plays_a_bag_through_the_node(tmp_path):

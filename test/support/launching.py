@@ -10,9 +10,7 @@ import pytest
 from rgbd_segmentation.ros.runtime import start_ros
 
 # `launch` itself would be found as this project's folder of that name.
-_MISSING = [
-    name for name in ("launch_testing", "message_filters", "cv_bridge") if not find_spec(name)
-]
+_MISSING = [name for name in ("launch_testing", "cv_bridge") if not find_spec(name)]
 if _MISSING:
     if os.environ.get("RGBD_REQUIRE_ROS"):
         raise ModuleNotFoundError(f"RGBD_REQUIRE_ROS is set, but there is no {_MISSING[0]}")
@@ -29,7 +27,11 @@ from cv_bridge import CvBridge
 from .rig import Peer
 
 __all__ = ["LaunchCase", "included", "launch", "launch_ros", "launch_testing", "pixels"]
-pixels = CvBridge().imgmsg_to_cv2
+
+
+def pixels(message, encoding="mono8"):
+    assert message.encoding == encoding
+    return CvBridge().imgmsg_to_cv2(message)
 
 
 def included(name, **arguments):

@@ -38,7 +38,7 @@ class Peer:
         self.namespace = namespace or next(_NAMES)
         self.node = rclpy.create_node("peer", namespace=self.namespace)
         self.heard, self.topics, self.qos = defaultdict(list), list(TOPICS), 10
-        self.stamp = m.START
+        self.stamp, self.period = m.START, m.SECOND // 10
         self._publishers, self._clients, self.subscriptions = {}, {}, {}
         self._executor = rclpy.executors.SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -98,7 +98,7 @@ class Peer:
 
     def send(self, parts=None, depth_lag=0):
         """One frame with the next stamp. A part may be None, or bring its own header."""
-        self.stamp += m.SECOND // 10
+        self.stamp += self.period
         for index, draft in reversed(list(enumerate(parts or drafts()))):
             if draft is not None:
                 own = draft.fields.get("header", {})
@@ -108,7 +108,7 @@ class Peer:
     def ask(self, parts=None, names=("labels", "object/mask"), depth_lag=0):
         """Sends a frame until each of `names` has an answer to it. Returns the first answers."""
         self.listen(*names)
-        first = self.stamp + m.SECOND // 10
+        first = self.stamp + self.period
 
         def answers():
             found = [
@@ -158,6 +158,13 @@ class Peer:
         reports = self.heard["diagnostics"]
         return {pair.key: float(pair.value) for pair in reports[-1].values} if reports else {}
 
+    def reports(self, text, each=lambda: None):
+        """Waits for a new diagnostic status that holds `text`, and returns it."""
+        start = len(self.heard["diagnostics"])
+        return self.until(
+            lambda: [s for s in self.heard["diagnostics"][start:] if text in s.message], each
+        )[0]
+
     def _on_diagnostics(self, report):
         if report.status[0].name == f"{self.namespace}/rgbd_segmentation":
             self.heard["reports"].append(report)
@@ -167,10 +174,10 @@ class Peer:
 class Rig(Peer):
     """A peer that starts its own node."""
 
-    def __init__(self, folder, remappings=None, **parameters):
-        super().__init__()
+    def __init__(self, folder, remappings=None, namespace=None, **parameters):
+        super().__init__(namespace)
         command = node_command({"__ns": self.namespace, **(remappings or {})}, parameters)
-        self._log = folder / f"{self.namespace[1:]}.log"
+        self._log = folder / f"{self.namespace.replace('/', '_')}.log"
         self._running = ExitStack()
         with self._log.open("w") as log:
             self.process = self._running.enter_context(background(command, stdout=log, stderr=log))
