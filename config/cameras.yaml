@@ -92,7 +92,11 @@ gazebo:
 # webots_ros2, with a Camera and a RangeFinder of the default names, at one pose and with one field
 # of view. Each has its own frame id. The namespace is the robot's name.
 webots:
-  topics: {color: camera/image_color, depth: range_finder/image, info: camera/camera_info}
+  topics:
+    color: camera/image_color
+    depth: range_finder/image
+    info: camera/camera_info
+    depth_info: range_finder/camera_info
   settings: {use_sim_time: true, frame_axes: link, aligned: true}
 
 # Isaac Sim's camera helpers, with the topic names of its camera_periodic.py example.
