@@ -70,7 +70,7 @@ def _of_folder(
     for files in progress.track(found, len(found)):
         try:
             sample = read_sample(files, None, settings)
-            yield prepare(sample.color, sample.depth, None, settings)
+            yield prepare(sample.color, sample.depth, sample.camera, settings)
         except FrameError as error:
             progress.say(f"frame skipped: {error}")
             if files.depth:

@@ -87,9 +87,16 @@ def evaluate_folder(
         warm_up(settings, lambda: progress.say(COMPILING))
         for files in progress.track(frames, len(frames)):
             sample = read_sample(files, camera, settings)
-            wanted = [part for part in ("labels", "mask") if getattr(sample, part) is not None]
-            pipeline, start = Pipeline(settings), time.perf_counter()
-            result = pipeline.process(sample.color, sample.depth, sample.camera, wanted=wanted)
+            # A method that has no truth here would only add to the time.
+            mode = (
+                settings.mode
+                if files.labels and files.mask
+                else "object"
+                if files.mask
+                else "scene"
+            )
+            pipeline, start = Pipeline(settings, mode=mode), time.perf_counter()
+            result = pipeline.process(sample.color, sample.depth, sample.camera)
             seconds.append(time.perf_counter() - start)
             scores = each[files.name] = _scores(sample, result)
             if picture:
