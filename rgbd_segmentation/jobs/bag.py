@@ -166,5 +166,6 @@ def _why_nothing(report: BagReport, reader: PairReader) -> str:
     times = "record times" if reader.by_record_time else "stamps"
     return (
         f"The {times} of colour and depth are {reader.nearest_gap * 1000:.0f} ms apart at "
-        "best: raise --max-pair-gap, or pair by record time with --sync arrival"
+        "best: raise --max-pair-gap, which counts up to half a frame period; or, if their clocks "
+        "differ, pair by record time with --sync arrival"
     )
