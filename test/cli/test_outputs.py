@@ -330,9 +330,8 @@ def test_a_failure_at_any_step_of_replacing_is_undone(error, monkeypatch):
 
 def damage_the_inputs():
     Path("../inputs/frames/c_depth.png").write_text("no image")
-    Path("../inputs/bag/metadata.yaml").unlink()
-    file = Path("../inputs/bag/bag.mcap")
-    file.write_bytes(file.read_bytes()[:-100])
+    listing = Path("../inputs/bag/metadata.yaml")
+    listing.write_text(listing.read_text().replace("message_count: 3", "message_count: 4"))
 
 
 @pytest.mark.parametrize(
