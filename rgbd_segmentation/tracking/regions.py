@@ -7,55 +7,64 @@ from .motion import Motion
 
 LAST_ID = 65535
 _LEAST_OVERLAP = 0.25  # of the smaller of the two regions
+_MOST_VOTES = 4  # frames that a pixel's usual id outlasts another
 
 
 class RegionTracker:
-    """Each region takes the id of the one that it overlaps most in the previous frame."""
+    """Each region takes the id that it overlaps most, in the last frame and in those before it.
+
+    The last frame alone would leave a surface that splits and joins again with a piece's id.
+    """
 
     def __init__(self) -> None:
         self.newest_id = 0
-        self.forget()
-
-    def forget(self) -> None:
-        self._regions: np.ndarray | None = None  # indices into `_ids`, at the working size
-        self._ids = np.zeros(1, np.intp)  # index 0 is what was out of view
+        self._last: np.ndarray | None = None  # ids, at the working size
+        self._usual = np.zeros((0, 0, 2), np.uint16)  # at half that: an id, and its lead in votes
 
     def predict(self, motion: Motion | None) -> np.ndarray | None:
-        """The last frame's regions where they should be now, with 0 for what is new."""
-        if self._regions is not None:
-            self._regions = motion.carried(self._regions) if motion else None
-        return self._regions
+        """The last frame's ids where they should be now, with 0 for what is new."""
+        if motion is None or self._last is None:
+            self._last = None
+        else:
+            self._last, self._usual = motion.carried(self._last), motion.carried(self._usual)
+        return self._last
 
     def update(self, partition: Partition) -> np.ndarray:
         """The id of each of the partition's parts."""
-        index_of_part = partition.ids_by_size().astype(np.uint16)
-        regions = index_of_part.take(partition.parts)
-        ids = np.zeros(int(index_of_part.max()) + 1, np.intp)
-        if self._regions is not None and self._regions.shape == regions.shape:
-            for new, old in _matches(overlaps(regions[::2, ::2], self._regions[::2, ::2])).items():
-                ids[new] = self._ids[old]
-        in_use = set(self._ids.tolist())
+        index_of_part = partition.ids_by_size()
+        regions = index_of_part.take(partition.parts[::2, ::2])
+        if self._last is None or self._last.shape != partition.parts.shape:
+            self._last = np.zeros(partition.parts.shape, np.uint16)
+            self._usual = np.zeros((*regions.shape, 2), np.uint16)
+        usual, lead = self._usual.transpose(2, 0, 1)
+        earlier = np.stack([self._last[::2, ::2], usual])
+        ids = _matched(regions, earlier, int(index_of_part.max()) + 1)
         for index in np.flatnonzero(ids == 0)[1:]:
-            ids[index] = self._fresh_id(in_use)
-        self._regions, self._ids = regions, ids
+            ids[index] = self._fresh_id(earlier)
+        now = ids.take(regions)
+        usual = np.where(lead == 0, now, usual)
+        lead = np.where(usual == now, np.minimum(lead + 1, _MOST_VOTES), lead - 1)
+        self._last, self._usual = ids[index_of_part].take(partition.parts), np.dstack([usual, lead])
         return ids[index_of_part]
 
-    def _fresh_id(self, in_use: set[int]) -> int:
+    def _fresh_id(self, in_use: np.ndarray) -> int:
         while True:
             self.newest_id = self.newest_id % LAST_ID + 1
             if self.newest_id not in in_use:
                 return self.newest_id
 
 
-def _matches(table: np.ndarray) -> dict[int, int]:
-    """From new regions (rows) to old ones (columns), one to one, largest overlap first."""
-    table[:, 0] = 0
+def _matched(regions: np.ndarray, earlier: np.ndarray, count: int) -> np.ndarray:
+    """Each region's id in the images `earlier`, or 0. The largest overlaps choose first."""
+    present = np.bincount(earlier.ravel()) > 0
+    old_ids = np.flatnonzero(present)
+    table = overlaps(np.broadcast_to(regions, earlier.shape), (present.cumsum() - 1).take(earlier))
+    table[:, old_ids == 0] = 0
     smaller = np.minimum(table.sum(axis=1, keepdims=True), table.sum(axis=0))
     pairs = np.argwhere(table > _LEAST_OVERLAP * smaller)
-    matches: dict[int, int] = {}
-    taken = set()
+    ids, taken = np.zeros(count, np.uint16), set()
     for new, old in pairs[np.argsort(-table[tuple(pairs.T)], kind="stable")].tolist():
-        if new not in matches and old not in taken:
-            matches[new] = old
+        if not ids[new] and old not in taken:
+            ids[new] = old_ids[old]
             taken.add(old)
-    return matches
+    return ids

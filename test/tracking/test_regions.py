@@ -30,10 +30,7 @@ def test_ids_follow_a_moving_camera(preset, share):
     assert np.mean(labels[1:] == labels[:-1]) > share
 
 
-SPLITS = pytest.mark.xfail(reason="on Jazzy's libraries the floor splits, and a piece's id wins")
-
-
-@pytest.mark.parametrize("preset", ["default", pytest.param("paper", marks=SPLITS)])
+@pytest.mark.parametrize("preset", ["default", "paper"])
 def test_the_floor_keeps_its_id(preset):
     frames = zip(*moving_camera(preset), strict=True)
     assert len({main_label(labels[truth == scenes.FLOOR]) for truth, labels in frames}) == 1
