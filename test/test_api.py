@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -81,3 +82,29 @@ def test_the_library_imports_no_ros():
 def test_the_shipped_models_are_small():
     sizes = [file.stat().st_size for file in Path(rs.__file__).parent.glob("models/*.onnx")]
     assert len(sizes) == 3 and sum(sizes) < 2e6
+
+
+@pytest.mark.parametrize("keyword", [dict(sync="exact"), dict(max_rate=5), dict(frame_axes="link")])
+def test_settings_that_mean_nothing_for_arrays_are_refused(keyword):
+    calls = [partial(function, *arrays(room())) for function in (rs.segment, rs.extract_object)]
+    for call in (*calls, rs.Pipeline, rs.Pipeline().configure):
+        with pytest.raises(rs.SettingError, match=f"{min(keyword)} is for the node"):
+            call(**keyword)
+    assert rs.Pipeline(rs.Settings(**keyword)).settings == rs.Settings(**keyword)
+
+
+WITHOUT_EXTRAS = """
+import sys
+sys.modules["maxflow"] = sys.modules["torch"] = None
+import numpy as np, rgbd_segmentation as rs
+color = np.zeros((48, 64, 3), np.uint8)
+rs.Pipeline().process(color, None).overlay()
+try:
+    rs.Pipeline(preset="paper")
+except rs.SettingError as error:
+    print(error)
+"""
+
+
+def test_only_the_papers_object_method_needs_pymaxflow():
+    assert b"install PyMaxflow" in subprocess.check_output([sys.executable, "-c", WITHOUT_EXTRAS])

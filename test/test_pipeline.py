@@ -1,9 +1,15 @@
+import pickle
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.prompts import bounds
+from rgbd_segmentation.evaluation.scenes import cluttered_table
+from rgbd_segmentation.evaluation.scores import scene_scores
 from rgbd_segmentation.pipeline import PARTS
-from support.frames import arrays, room
+from support.frames import SMALL, arrays, room
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -39,3 +45,59 @@ def test_a_bad_change_changes_nothing():
     with pytest.raises(rs.SettingError, match="no file"):
         pipeline.configure(detail=1, ignore_mask="absent.png")
     assert pipeline.settings.detail == 0.2
+
+
+def clip(count=4):
+    return [arrays(room(progress=number / 10, seed=number)) for number in range(count)]
+
+
+def same(first, second):
+    assert first.state == second.state
+    np.testing.assert_equal((first.labels, first.mask), (second.labels, second.mask))
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("chosen", [False, True])
+def test_a_copy_made_in_mid_stream_goes_on_alike(preset, chosen):
+    pipeline, (*before, last) = rs.Pipeline(preset=preset), clip(3)
+    if chosen:
+        pipeline.choose(box=bounds(room().mask))
+    for frame in before:
+        pipeline.process(*frame, wanted=PARTS)
+    copy = pickle.loads(pickle.dumps(pipeline))
+    first, second = (own.process(*last, wanted=PARTS) for own in (pipeline, copy))
+    same(first, second)
+    np.testing.assert_equal(first.object_box.axes, second.object_box.axes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ids_and_the_object_do_not_depend_on_what_is_wanted(seed):
+    rng, (*before, last), chosen = np.random.default_rng(seed), clip(), seed % 2
+    always, sometimes = rs.Pipeline(), rs.Pipeline()
+    for pipeline in (always, sometimes) * chosen:
+        pipeline.choose(box=bounds(room().mask))
+    for frame in before:
+        always.process(*frame, wanted=PARTS)
+        sometimes.process(*frame, wanted=rng.choice(sorted(PARTS), 0 if chosen else 1).tolist())
+    same(always.process(*last), sometimes.process(*last))
+
+
+def test_frames_that_nobody_wants_forget_nothing():
+    idle, busy, (first, second) = rs.Pipeline(), rs.Pipeline(), clip(2)
+    for pipeline in (idle, busy):
+        pipeline.process(*first)
+    idle.process(*first, wanted=())
+    same(idle.process(*second), busy.process(*second))
+
+
+def test_the_previous_frame_steadies_the_regions():
+    scene, pipeline = cluttered_table(0), rs.Pipeline(mode="scene")
+    frames = [arrays(scene.shoot(SMALL, seed=number, noise=2)) for number in range(5)]
+    steady, alone = (
+        np.mean([scene_scores(*pair)["voi"] for pair in pairwise(labels)])
+        for labels in (
+            [pipeline.process(*frame).labels for frame in frames],
+            [rs.segment(*frame) for frame in frames],
+        )
+    )
+    assert steady < 0.9 * alone

@@ -1,11 +1,12 @@
 import re
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import pytest
 
 from rgbd_segmentation import SettingError, Settings
 from rgbd_segmentation.io.resources import config_file, read_parameters
-from rgbd_segmentation.settings import DEFAULTS, RULES, allowed
+from rgbd_segmentation.settings import DEFAULTS, RULES, LimitSettings, allowed
 
 
 @pytest.mark.parametrize(
@@ -54,3 +55,10 @@ def test_the_reference_page_matches_the_declarations():
         default = str(DEFAULTS[name]).lower().replace("(", "[").replace(")", "]") or '""'
         marked = f"`{name}`" + " †" * (not rule.live)
         assert f"| {marked} | `{default}` | {allowed(name)} | {rule.meaning} |" in page
+
+
+def test_a_group_holds_its_own_settings_and_each_has_one_group():
+    limits = Settings(max_depth=2, detail=1).group(LimitSettings)
+    assert asdict(limits) == dict(min_depth=0, max_depth=2, ignore_mask="")
+    names = [entry.name for group in Settings.__bases__ for entry in fields(group)]
+    assert sorted(names) == sorted(RULES)

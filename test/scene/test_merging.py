@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from rgbd_segmentation.core.frame import Frame
+from rgbd_segmentation.core.labels import commonest, contour_pairs, overlaps, pooled_contours
+from rgbd_segmentation.scene.learned import graph as g
+from rgbd_segmentation.scene.learned.evidence import evidence
+from rgbd_segmentation.scene.learned.merging import merge_rounds, round_count
+
+# 0 is the left half, 1 the top right and 2 the bottom right.
+PARTS = np.kron([[0, 1], [0, 2]], np.ones((8, 8))).astype(np.int32)
+
+
+def graph_of(parts=PARTS, seed=None):
+    """Part 2 is a metre farther, and the border map marks only its top row."""
+    depth = np.where(PARTS == 2, 2, 1).astype(np.float32)
+    border, cues = np.zeros((16, 16), "f4"), np.zeros((40, 8, 8), "f4")
+    border[8, 9:] = 1
+    embedding = np.zeros((12, 8, 8), "f4")
+    embedding[0] = 3 * (PARTS[::2, ::2] == 1)
+    if seed is not None:
+        rng = np.random.default_rng(seed)
+        border, cues, embedding = (rng.random(a.shape, "f4") for a in (border, cues, embedding))
+    frame = Frame.of(np.zeros((16, 16, 3), np.uint8), depth, None)
+    return g.Graph.of(frame, parts, cues, border, embedding), cues
+
+
+def by_ends(graph, column=slice(None)):
+    return dict(zip(map(tuple, graph.ends.tolist()), graph.contours[:, column], strict=True))
+
+
+def groups(chances, count, previous=None, graph=None):
+    """Merges where each contour's chance is `chances[the size of its larger region, length]`."""
+    graph, result = graph or graph_of()[0], np.arange(3)
+
+    def score(rows):
+        keys = np.rint(np.exp(rows[:, 1:3])).astype(int).tolist()
+        odds = np.array([chances.get(tuple(key), 0.001) for key in keys])
+        return np.log(odds / (1 - odds))
+
+    for step in merge_rounds(graph, score, count, previous):
+        result = step.region_of[result]
+    return result.tolist()
+
+
+def test_label_operations():
+    labels = np.array([[0, 0, 1], [2, 2, 1]], np.int32)
+    pairs = contour_pairs(labels)
+    assert pairs.tolist() == [[0, 3], [1, 2], [1, 4], [4, 5]]
+    ends, sums = pooled_contours(pairs, np.array([[1], [2], [4], [8]], "f4"), labels.ravel())
+    assert (ends.tolist(), sums.tolist()) == ([[0, 2], [0, 1], [1, 2]], [[5], [2], [8]])
+    assert overlaps(labels, labels > 0).tolist() == [[2, 0], [0, 2], [0, 2]]
+    values = np.array([[5, 7, 7, 9]], np.uint16)
+    assert commonest(np.array([[0, 0, 0, 1]], np.int32), values).tolist() == [7, 9]
+
+
+def test_a_graph_holds_exact_sums():
+    graph = graph_of()[0]
+    assert graph.regions[:, g.SIZE].tolist() == [128, 64, 64]
+    assert graph.regions[:, g.BORDERNESS].tolist() == [0, 0, 7]
+    assert graph.regions[:, g.EMBEDDING].tolist() == [0, 192, 0]
+    assert graph.regions[:, g.PLANE + 3].tolist() == [128, 64, 32]
+    assert by_ends(graph, g.LENGTH) == {(0, 1): 8, (0, 2): 8, (1, 2): 8}
+    assert by_ends(graph, g.BORDER) == {(0, 1): 0, (0, 2): 0, (1, 2): 7}
+    assert by_ends(graph, g.DRIFT) == {(0, 1): 24, (0, 2): 0, (1, 2): 24}
+    steps = {(0, 1): 0, (0, 2): 8 / 1.05, (1, 2): 8 / 1.05}
+    assert by_ends(graph, g.DEPTH_STEP) == pytest.approx(steps)
+
+
+def test_one_plane_fits_only_the_parts_at_one_depth():
+    graph = graph_of()[0]
+    shares = dict(zip(by_ends(graph), evidence(graph)[:, 35], strict=True))
+    assert shares == pytest.approx({(0, 1): 0, (0, 2): 1, (1, 2): 1}, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_merging_is_adding(seed):
+    parts = np.random.default_rng(seed).integers(0, 6, (16, 16), np.int32)
+    region_of = np.array([0, 1, 0, 2, 1, 0], np.int32)
+    graph, cues = graph_of(parts, seed)
+    pixels = cues.reshape(2, 2, 10, 8, 8).transpose(3, 0, 4, 1, 2).reshape(16, 16, 10)
+    np.testing.assert_allclose(graph.regions[4, 1:11], pixels[parts == 4].sum(axis=0), rtol=1e-5)
+    merged, direct = graph.merged(region_of), graph_of(region_of[parts], seed)[0]
+    np.testing.assert_allclose(merged.regions, direct.regions, atol=1e-6)
+    assert by_ends(merged).keys() == by_ends(direct).keys()
+    for ends, sums in by_ends(direct).items():
+        np.testing.assert_allclose(by_ends(merged)[ends], sums, atol=1e-3)
+
+
+def test_each_round_asks_for_less_and_scores_afresh():
+    chances = {(64, 8): 0.9, (128, 16): 0.6}
+    expected = [[0, 1, 2], [0, 1, 1], [0, 1, 1], [0, 0, 0]]
+    assert [groups(chances, count) for count in (3, 4, 11, 12)] == expected
+
+
+def test_the_previous_frame_settles_close_decisions_only():
+    count, joined, split = round_count(0.5), np.array([4, 9, 9]), np.array([4, 8, 9])
+    assert groups({(64, 8): 0.4}, count) == [0, 1, 2]
+    assert groups({(64, 8): 0.4}, count, joined) == [0, 1, 1]
+    assert groups({(64, 8): 0.1}, count, joined) == [0, 1, 2]
+    assert groups({(64, 8): 0.6}, count, split) == [0, 1, 2]
+    assert groups({(64, 8): 0.6}, count, np.array([4, 0, 9])) == [0, 1, 1]
+
+
+def test_a_void_stays_apart_and_a_speck_does_not():
+    graph = graph_of()[0]
+    graph.regions[2, g.VOID] = 40
+    assert groups({(64, 8): 0.99}, 14, graph=graph) == [0, 1, 2]
+    graph.regions[2, g.SIZE] = 15
+    assert groups({(64, 8): 0.002}, 4, graph=graph) == [0, 1, 1]
