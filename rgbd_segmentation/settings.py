@@ -154,7 +154,7 @@ class MessageSettings:
 
     sync: str = _setting(
         "auto",
-        "How colour and depth pair. `auto` is `approximate` with message_filters, else `nearest`",
+        "How colour and depth pair. `auto` is `nearest`",
         STREAM,
         choices=("auto", "approximate", "exact", "nearest", "arrival"),
         live=False,
