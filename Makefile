@@ -1,51 +1,84 @@
-# Each target sets up what it needs under .venv/, from Python 3.10 or later.
+# Each target sets up what it needs under .venv/. Any python3 will do: it only installs uv, which
+# finds or downloads the Python that each environment needs.
 PYTHON ?= python3
-JAZZY := .venv/jazzy
+VERSION := $(shell cat .python-version)
+JAZZY_VERSION := 3.12
+
+UV := .venv/uv/bin/uv
 NEWEST := .venv/newest
+JAZZY := .venv/jazzy
+TRAIN := .venv/train
 BENCH := .venv/bench
 
 # These environments bring their own ROS, which must not mix with a sourced one.
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
-export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo test lint benchmark clean
+# Makes the environment of a target, on the Python $(1).
+# PYENV_VERSION shows pyenv's own Pythons to uv.
+define environment
+	@PYENV_VERSION=$(1) $(UV) venv -q --clear --python $(1) $(@D) || { \
+		echo "This needs Python $(1), which uv could neither find nor download. Install it" \
+		"(from python.org, your system's packages or pyenv), put python$(1) on PATH," \
+		"and run make again." >&2; exit 1; }
+endef
+INSTALL = $(UV) pip install -q --python $(@D)
 
-demo: $(JAZZY)/ready
-	$(JAZZY)/bin/rgbd-segmentation demo $(if $(BAG),--bag "$(BAG)") $(ARGS)
+.PHONY: demo test test-jazzy test-training lint benchmark clean
 
-test: $(JAZZY)/ready $(NEWEST)/ready
-	$(JAZZY)/bin/pytest -q
-	NUMBA_CACHE_DIR=$(abspath $(NEWEST))/kernels $(NEWEST)/bin/pytest -q --ignore test/ros --ignore test/launch
+# The shell reads BAG from its environment, so that a path may hold any character.
+demo: export RGBD_BAG := $(value BAG)
+demo: $(NEWEST)/ready
+	$(NEWEST)/bin/rgbd-segmentation demo $(if $(value BAG),--bag "$$RGBD_BAG") $(ARGS)
+unexport BAG
 
-lint: $(JAZZY)/ready
-	$(JAZZY)/bin/pip install -q -c requirements-jazzy.txt -e ".[lint]"
-	$(JAZZY)/bin/ruff check .
-	$(JAZZY)/bin/ruff format --check .
-	$(JAZZY)/bin/mypy
-	$(JAZZY)/bin/lint-imports
+test: $(NEWEST)/ready
+	$(NEWEST)/bin/pytest -q --ignore test/training
+
+test-jazzy: $(JAZZY)/ready
+	$(JAZZY)/bin/pytest -q --ignore test/training
+
+test-training: $(TRAIN)/ready
+	$(TRAIN)/bin/pytest -q test/training
+
+lint: $(NEWEST)/ready
+	$(UV) pip install -q --python $(NEWEST) -e ".[lint]"
+	$(NEWEST)/bin/ruff check .
+	$(NEWEST)/bin/ruff format --check .
+	$(NEWEST)/bin/mypy
+	$(NEWEST)/bin/lint-imports
 
 # make benchmark WHICH=scenes DATA=folder
 benchmark: $(BENCH)/ready
-	NUMBA_CACHE_DIR=$(abspath $(BENCH))/kernels $(BENCH)/bin/python -m benchmarks.$(WHICH) $(DATA) $(ARGS)
+	$(BENCH)/bin/python -m benchmarks.$(WHICH) $(DATA) $(ARGS)
 
 clean:
-	rm -rf .venv demo_output
+	rm -rf .venv
 
-$(JAZZY)/ready: setup.py requirements-jazzy.txt
-	$(PYTHON) -m venv $(JAZZY)
-	$(JAZZY)/bin/pip install -q -c requirements-jazzy.txt -e ".[ros,test]"
+# From /, because pyenv refuses to start here if it lacks the version in .python-version.
+$(UV):
+	cd / && $(PYTHON) -m venv "$(CURDIR)/.venv/uv"
+	.venv/uv/bin/pip install -q --disable-pip-version-check uv
+
+$(NEWEST)/ready: setup.py .python-version | $(UV)
+	$(call environment,$(VERSION))
+	$(INSTALL) -e ".[ros,test]"
 	touch $@
 
-$(NEWEST)/ready: setup.py
-	$(PYTHON) -m venv $(NEWEST)
-	$(NEWEST)/bin/pip install -q -e ".[test]"
+$(JAZZY)/ready: setup.py requirements-jazzy.txt | $(UV)
+	$(call environment,$(JAZZY_VERSION))
+	$(INSTALL) -c requirements-jazzy.txt -e ".[ros,test]"
+	touch $@
+
+$(TRAIN)/ready: setup.py .python-version | $(UV)
+	$(call environment,$(VERSION))
+	$(INSTALL) -e ".[train,test]"
 	touch $@
 
 # The peers are in OpenCV's contrib wheel, which takes the place of the plain one.
-$(BENCH)/ready: setup.py
-	$(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/pip install -q -e ".[ros]" scikit-image psutil
-	$(BENCH)/bin/pip uninstall -q -y opencv-python-headless
-	$(BENCH)/bin/pip install -q --force-reinstall --no-deps opencv-contrib-python-headless
+$(BENCH)/ready: setup.py .python-version | $(UV)
+	$(call environment,$(VERSION))
+	$(INSTALL) -e ".[ros,train]" scikit-image psutil
+	$(UV) pip uninstall -q --python $(@D) opencv-python-headless
+	$(INSTALL) --no-deps opencv-contrib-python-headless
 	touch $@

@@ -14,20 +14,24 @@ jobs:
   colcon:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        distribution: [jazzy, lyrical]
     container:
-      image: ros:jazzy
+      image: ros:${{ matrix.distribution }}
       options: --shm-size 2g
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: src/rgbd_segmentation
       - name: Install dependencies, keeping apt's NumPy and OpenCV
         run: |
           apt-get update
-          apt-get install -y python3-venv
+          apt-get install -y g++ python3-dev python3-venv
           rosdep update
           rosdep install --from-paths src --ignore-src -y
           python3 -m venv --system-site-packages /opt/venv
@@ -37,7 +41,7 @@ jobs:
         env:
           RGBD_REQUIRE_ROS: "1" # a launch test that would skip fails instead
         run: |
-          source /opt/ros/jazzy/setup.bash
+          source /opt/ros/${{ matrix.distribution }}/setup.bash
           /opt/venv/bin/python -m colcon build
           /opt/venv/bin/python -m colcon test --return-code-on-test-failure \
             --event-handlers console_direct+
@@ -46,8 +50,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.10"
+          python-version: "3.15"
       - run: bash .ci/run
