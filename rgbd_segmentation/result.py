@@ -28,7 +28,7 @@ class Result:
     @property
     def depth_valid(self) -> np.ndarray:
         """(H, W) bool: where depth was measured."""
-        return self.frame.valid & (not self.frame.estimated)
+        return self.frame.measured.copy()
 
     @property
     def depth_filled(self) -> np.ndarray:

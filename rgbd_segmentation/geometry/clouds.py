@@ -12,8 +12,8 @@ POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4"), ("la
 def point_cloud(frame: Frame, labels: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
     """(H, W) of `POINT`, NaN where nothing was measured; or (1, N), those measured in `chosen`."""
     sources = [frame.camera.rays(frame.shape), frame.depth, frame.color, labels]
-    if frame.estimated:
-        sources[1] = np.zeros_like(frame.depth)
+    if frame.measured is not frame.valid:
+        sources[1] = frame.depth * frame.measured
     rays, depth, color, ids = (image.reshape(labels.size, *image.shape[2:]) for image in sources)
     pixels = None if chosen is None else np.flatnonzero(chosen.ravel() & (depth > 0))
     words = np.empty((len(depth if pixels is None else pixels), POINT.itemsize // 4), np.uint32)

@@ -51,6 +51,8 @@ def _rehearse(settings: Settings) -> None:
     color, depth = np.full((*_SHAPE, 3), 160, np.uint8), np.full(_SHAPE, 2, np.float32)
     color[160:320, 240:400], depth[160:320, 240:400], depth[:20, :20] = (200, 30, 30), 1, 0
     plain = settings.changed(mode="both", min_depth=0, max_depth=0, ignore_mask="")
+    # The user's cameras are not the made-up one.
+    plain = plain.changed(calibration="", depth_calibration="", depth_scale=0, aligned=True)
     pipeline, camera = Pipeline(plain), Camera.nominal(_SHAPE)
     pipeline.choose(box=(230, 150, 180, 180))
     for _ in range(2):

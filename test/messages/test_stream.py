@@ -9,7 +9,7 @@ from rgbd_segmentation.messages.pairing import COLOR
 from rgbd_segmentation.messages.stream import Stream
 from rgbd_segmentation.messages.wire import stamp_of
 from support import messages as m
-from support.frames import room, wall
+from support.frames import f_score, room, wall
 
 
 def published(color=None, depth=None, depth_camera=None, **settings):
@@ -75,6 +75,15 @@ def test_a_realsenses_decimated_depth_loses_its_padding(factor):
     filled = published(None, m.image(padded, "16UC1").stamped(), depth_camera)["depth_filled"]
     blocks = small.repeat(factor, axis=0).repeat(factor, axis=1)
     assert (m.pixels_of(filled)[: height * factor, : width * factor] == blocks).all()
+
+
+def test_sparse_depth_is_published_as_it_was_measured():
+    sparse = np.zeros_like(room().depth)
+    sparse[::2, ::2] = room().depth[::2, ::2]
+    outputs = published(depth=m.image(sparse, "16UC1").stamped())
+    assert (m.pixels_of(outputs["depth_valid"]) == 255 * (sparse > 0)).all()
+    assert (np.isnan(outputs["cloud"].data.view("<f4")[2::5]) == (sparse == 0).ravel()).all()
+    assert f_score(m.pixels_of(outputs["object/mask"]), room().mask) > 0.9
 
 
 def test_without_an_object_markers_are_deleted_and_no_pose_is_sent():
