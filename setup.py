@@ -21,6 +21,7 @@ setup(
     ],
     # Where apt gives ROS 2 Jazzy a library, the bound is that version.
     install_requires=[
+        "lz4>=4.0",
         "mcap>=1.7",
         "numba>=0.68",
         "numpy>=1.26",
