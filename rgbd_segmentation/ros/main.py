@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from typing import NoReturn
 
 from ..core.process import Stop, stop_on_signals, tune_process
 from ..errors import Error, NoDepthWarning
@@ -15,13 +16,13 @@ def main() -> int:
     warnings.simplefilter("ignore", NoDepthWarning)  # the node logs it
     try:
         start_ros()
-        return _spin(stop)
+        _spin(stop)
     except Error as error:
         print(f"rgbd_segmentation: {error}", file=sys.stderr)
         return 1
 
 
-def _spin(stop: Stop) -> int:
+def _spin(stop: Stop) -> NoReturn:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 
@@ -31,12 +32,12 @@ def _spin(stop: Stop) -> int:
     executor.add_node(node)
     while not stop.is_set():
         executor.spin_once(timeout_sec=0.1)
-    idle = node.worker.settle(timeout=1.0)
+    node.worker.settle(timeout=1.0)
     node.destroy_node()
     rclpy.shutdown()
-    if not idle:  # a compilation cannot be interrupted, nor survive the interpreter's shutdown
-        os._exit(0)
-    return 0
+    # The interpreter's own shutdown is skipped. A compilation would not survive it, and on a busy
+    # machine it outlasts launch's patience, whose SIGTERM it no longer handles.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from support import bags
@@ -35,9 +37,10 @@ def test_a_replay_fails_with_its_player_or_its_node(bag):
 
 
 @pytest.mark.parametrize("wrong", [{"params_file": "nope"}, {"max_depth": "far"}, {"camera": "no"}])
-def test_a_bad_argument_starts_nothing(wrong, capfd):
+def test_a_bad_argument_starts_nothing(wrong):
     assert run("segmentation.launch.py", **wrong) == (1, [])
-    assert f"{next(iter(wrong))} must be" in capfd.readouterr().out
+    log = Path(launch.logging.launch_config.log_dir, "launch.log").read_text()
+    assert f"{next(iter(wrong))} must be" in log
 
 
 def test_a_launch_fails_with_its_only_node():
