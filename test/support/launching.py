@@ -10,11 +10,10 @@ import pytest
 from rgbd_segmentation.ros.runtime import start_ros
 
 # `launch` itself would be found as this project's folder of that name.
-_MISSING = [name for name in ("launch_testing", "cv_bridge") if not find_spec(name)]
-if _MISSING:
+if not find_spec("launch_testing"):
     if os.environ.get("RGBD_REQUIRE_ROS"):
-        raise ModuleNotFoundError(f"RGBD_REQUIRE_ROS is set, but there is no {_MISSING[0]}")
-    pytest.skip(f"needs a ROS 2 installation, with {_MISSING[0]}", allow_module_level=True)
+        raise ModuleNotFoundError("RGBD_REQUIRE_ROS is set, but there is no launch_testing")
+    pytest.skip("needs a ROS 2 installation, with launch_testing", allow_module_level=True)
 
 import launch
 import launch_ros
@@ -22,8 +21,8 @@ import launch_testing.actions
 import launch_testing.asserts
 import rclpy
 from ament_index_python import get_package_share_directory
-from cv_bridge import CvBridge
 
+from .messages import pixels_of
 from .rig import Peer
 
 __all__ = ["LaunchCase", "included", "launch", "launch_ros", "launch_testing", "pixels"]
@@ -31,7 +30,11 @@ __all__ = ["LaunchCase", "included", "launch", "launch_ros", "launch_testing", "
 
 def pixels(message, encoding="mono8"):
     assert message.encoding == encoding
-    return CvBridge().imgmsg_to_cv2(message)
+    if find_spec("cv_bridge"):  # what most consumers read it with
+        from cv_bridge import CvBridge
+
+        assert (CvBridge().imgmsg_to_cv2(message, encoding) == pixels_of(message)).all()
+    return pixels_of(message)
 
 
 def included(name, **arguments):
