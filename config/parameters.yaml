@@ -71,8 +71,8 @@
     # Width of the affinity between 9-D vectors. A number from 0.5 to 10.
     #paper_kernel_width: 3.0
 
-    # How colour and depth pair. `auto` is `nearest`. One of auto, approximate, exact, nearest,
-    # arrival.
+    # How colour and depth pair. `auto` and `approximate` are `nearest`. One of auto,
+    # approximate, exact, nearest, arrival.
     #sync: auto
 
     # Seconds that a pair's halves may be apart. A number from 0 to 10.

@@ -154,7 +154,7 @@ class MessageSettings:
 
     sync: str = _setting(
         "auto",
-        "How colour and depth pair. `auto` is `nearest`",
+        "How colour and depth pair. `auto` and `approximate` are `nearest`",
         STREAM,
         choices=("auto", "approximate", "exact", "nearest", "arrival"),
         live=False,

@@ -95,10 +95,11 @@ def test_settings_that_mean_nothing_for_arrays_are_refused(keyword):
 
 WITHOUT_EXTRAS = """
 import sys
-sys.modules["maxflow"] = sys.modules["torch"] = None
+sys.modules["maxflow"] = None
 import numpy as np, rgbd_segmentation as rs
 color = np.zeros((48, 64, 3), np.uint8)
 rs.Pipeline().process(color, None).overlay()
+assert "torch" not in sys.modules
 try:
     rs.Pipeline(preset="paper")
 except rs.SettingError as error:

@@ -44,7 +44,8 @@ class Intake:
 
     def __init__(self, topics: tuple[str, str]) -> None:
         self._topics = topics
-        self._infos: tuple[deque[Any], deque[Any]] = (deque(maxlen=8), deque(maxlen=8))
+        # Late depth is paired long after its camera_info came.
+        self._infos = [deque[Any](maxlen=128) for _ in (COLOR, DEPTH)]
 
     def add_info(self, side: int, info: Any) -> None:
         self._infos[side].append(info)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import rgbd_segmentation as rs
+from rgbd_segmentation.core.prompts import bounds
 from rgbd_segmentation.evaluation.scenes import demo_room
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.messages.wire import stamp_of
-from rgbd_segmentation.objects.hints import bounds
 from rgbd_segmentation.settings import RULES
 from support import bags
 from support import messages as m

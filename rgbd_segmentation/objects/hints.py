@@ -1,1 +1,0 @@
-from ..core.prompts import bounds as bounds
