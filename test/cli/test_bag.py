@@ -204,6 +204,7 @@ def test_real_bags_name_what_they_lack(data):
         assert cause in fails("bag", data / "bags" / f"ctu_{name}.bag", "out")
     (path,) = data.glob("bags/librealsense*")
     assert "102 ms apart" in fails("bag", path, "out")
-    line = ["bag", path, "out", "--max-pair-gap", 0.2]
+    assert "half a frame period" in fails("bag", path, "out", "--max-pair-gap", 0.2)
+    line = ["bag", path, "out", "--max-pair-gap", 0.2, "--sync", "arrival"]
     assert "not registered" in fails(*line)
     assert "1 frames done" in succeeds(*line, "--depth-offset", 0.015, 0, 0)
