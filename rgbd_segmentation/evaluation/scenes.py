@@ -54,6 +54,12 @@ class Scene:
         return Sample(f"{seed:04d}", color, to_millimetres(depth), camera, labels, labels == OBJECT)
 
 
+def object_truth(sample: Sample) -> np.ndarray:
+    """A rendered frame's labels with 1 for all that is no object."""
+    labels = np.asarray(sample.labels)
+    return np.where(labels >= OBJECT, labels, np.minimum(labels, 1))
+
+
 def demo_room(progress: float = 0.0) -> Scene:
     """A red bottle before a poster of itself, among other things. `progress` (0 to 1) pans."""
     props = Props(np.random.default_rng(4))

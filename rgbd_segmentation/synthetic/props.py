@@ -55,7 +55,7 @@ class Props:
         if rng.random() < 0.25:
             return texture
         if self._photos and rng.random() < 0.5:
-            photo = self._photos[rng.integers(len(self._photos))]
+            photo = self._photos[int(rng.integers(len(self._photos)))]
             span = rng.integers(min(photo.shape[:2]) // 4, min(photo.shape[:2]))
             top, left = (rng.integers(length - span) for length in photo.shape[:2])
             texture = cv2.resize(photo[top : top + span, left : left + span], (side, side))

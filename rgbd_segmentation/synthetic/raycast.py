@@ -49,6 +49,11 @@ class View:
     position: np.ndarray
     axes: np.ndarray
 
+    @property
+    def pose(self) -> np.ndarray:
+        """4x4, from the optical frame to the world."""
+        return np.vstack([np.column_stack([self.axes, self.position]), (0, 0, 0, 1)])
+
     @classmethod
     def towards(cls, position: np.ndarray, target: np.ndarray, roll: float = 0.0) -> "View":
         forward = (target - position) / np.linalg.norm(target - position)
