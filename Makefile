@@ -72,13 +72,13 @@ $(JAZZY)/ready: setup.py requirements-jazzy.txt | $(UV)
 
 $(TRAIN)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[train,test]"
+	$(INSTALL) -e ".[train,render,test]"
 	touch $@
 
 # The peers are in OpenCV's contrib wheel, which takes the place of the plain one.
 $(BENCH)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[ros,train]" scikit-image psutil
+	$(INSTALL) -e ".[ros,train,render]" scikit-image psutil torchvision transformers
 	$(UV) pip uninstall -q --python $(@D) opencv-python-headless
 	$(INSTALL) --no-deps opencv-contrib-python-headless
 	touch $@

@@ -1,0 +1,1 @@
+"""A generator of varied, labelled RGB-D scenes. Run `python -m training.rendering`."""
