@@ -68,8 +68,8 @@ def test_axes_stay_while_they_fit_and_else_turn_least(degrees, settled):
 
 
 def test_a_pose_puts_boxes_and_points_in_its_frame():
-    pose = np.eye(4)
-    pose[:3] = np.column_stack([Rotation.random(random_state=0).as_matrix(), (1, 2, 3)])
+    pose = scenes.demo_room().view.pose
+    pose[:3] = np.column_stack([turn("z", 0.7) @ pose[:3, :3], (1, 2, 3)])
     plain, posed = (
         rs.Pipeline().process(*arrays(room()), wanted=["object_box"], stamp=2.5, pose=given)
         for given in (None, pose)
