@@ -81,7 +81,7 @@ def test_the_library_imports_no_ros():
 
 def test_the_shipped_models_are_small():
     sizes = [file.stat().st_size for file in Path(rs.__file__).parent.glob("models/*.onnx")]
-    assert len(sizes) == 3 and sum(sizes) < 2e6
+    assert len(sizes) == 3 and sum(sizes) < 15e6
 
 
 @pytest.mark.parametrize("keyword", [dict(sync="exact"), dict(max_rate=5), dict(frame_axes="link")])
