@@ -9,7 +9,8 @@ import rgbd_segmentation as rs
 from rgbd_segmentation.models.files import load_model, save_networks
 from rgbd_segmentation.scene.learned.evidence import KINDS
 from training.merges import train_merges
-from training.scene_model import labelled_graphs, scene_dataset
+from training.scene_dataset import training_groups
+from training.scene_model import labelled_graphs
 
 from .common import ours, parser_for, print_table
 from .scenes import TITLES, score_row, scored_sets
@@ -18,12 +19,13 @@ _GRAPHS = 600
 
 
 def main() -> None:
-    data = parser_for(__doc__).parse_args().data
-    borders, sets = load_model("scene")["cues"], scored_sets(data)
-    folders = [data / name / "train" for name in ("rooms", "tables")]
-    graphs = labelled_graphs(
-        scene_dataset(folders, 150, np.random.default_rng(0)), borders, _GRAPHS
-    )
+    parser = parser_for(__doc__)
+    parser.add_argument("renders", type=Path, help="a folder from training.rendering")
+    options = parser.parse_args()
+    borders, sets = load_model("scene")["cues"], scored_sets(options.data)
+    folders = [options.data / name / "train" for name in ("rooms", "tables")]
+    groups = training_groups([*folders, options.renders], 50)
+    graphs = labelled_graphs(groups, borders, _GRAPHS, np.random.default_rng(0))
 
     def row(without: list[str]) -> list[float]:
         with tempfile.TemporaryDirectory() as folder:

@@ -7,8 +7,9 @@ from .errors import BagError, Error, FrameError, ModelError, NoDepthWarning, Set
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .api import estimate_depth, extract_object, segment
+    from .api import estimate_depth, extract_object, find_objects, segment
     from .core.camera import Camera
+    from .geometry.inventory import Object, Surface
     from .pipeline import Pipeline
     from .result import Result
 
@@ -20,15 +21,19 @@ __all__ = [
     "FrameError",
     "ModelError",
     "NoDepthWarning",
+    "Object",
     "Pipeline",
     "Result",
     "SettingError",
     "Settings",
+    "Surface",
     "estimate_depth",
     "extract_object",
+    "find_objects",
     "segment",
 ]
 _HOMES = {"Camera": ".core.camera", "Pipeline": ".pipeline", "Result": ".result"}
+_HOMES |= dict.fromkeys(("Object", "Surface"), ".geometry.inventory")
 
 
 def __getattr__(name: str) -> Any:

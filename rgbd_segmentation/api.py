@@ -8,6 +8,7 @@ from .core.camera import Camera
 from .core.frame import checked_color
 from .core.perception import Prompts
 from .core.prompts import checked_prompt
+from .geometry.inventory import Inventory, Object
 from .preprocess import monocular
 from .preprocess.preparation import prepare
 from .segmenter import Segmenter
@@ -35,6 +36,22 @@ def segment(
     regions = segmenter(frame, Prompts(regions=True)).regions
     assert regions is not None
     return regions.labels(regions.ids_by_size(), frame)
+
+
+def find_objects(
+    color: np.ndarray, depth: np.ndarray | None, camera: Camera | None = None, **settings: Any
+) -> list[Object]:
+    """Find every object in view. The arguments are those of `segment`.
+
+    Returns the objects best first, with ids from 1, in the optical frame.
+    """
+    chosen = _DEFAULTS.with_keywords(settings).changed(mode="scene")
+    segmenter, frame = Segmenter(chosen), prepare(color, depth, camera, chosen)
+    found = segmenter(frame, Prompts(detections=True)).detections if frame.valid.any() else None
+    if found is None:
+        return []
+    ids = (np.arange(len(items) + 1) for items in (found.scores, found.planes))
+    return Inventory(frame, found, *ids).objects({})
 
 
 def extract_object(

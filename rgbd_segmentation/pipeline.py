@@ -13,14 +13,16 @@ from .core.parallel import both, timed
 from .core.perception import Seen
 from .errors import SettingError
 from .geometry.boxes import OrientedBox, fit_boxes
+from .geometry.inventory import Inventory
 from .preprocess.preparation import prepare
 from .result import Result
 from .segmenter import Segmenter
 from .settings import Settings
-from .tracking.follower import Choice
+from .tracking.follower import LOST, Choice
 from .tracking.tracker import Tracked, Tracker
 
-PARTS = frozenset({"labels", "mask", "object_box", "region_boxes"})
+PARTS = frozenset({"labels", "mask", "object_box", "region_boxes", "objects", "surfaces"})
+PICTURED = ("labels", "mask", "objects", "surfaces")  # what an overlay shows
 
 
 class Pipeline:
@@ -29,7 +31,7 @@ class Pipeline:
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         self.settings = Settings()
         self.configure(settings, **changes)
-        self._tracker = Tracker()
+        self._tracker, self._detecting = Tracker(), False
         self.reset()
 
     def configure(self, settings: Settings | None = None, **changes: Any) -> None:
@@ -42,6 +44,7 @@ class Pipeline:
         """Forget earlier frames, as after a jump in time. A chosen object becomes lost."""
         self._tracker.reset()
         self._last: Frame | None = None
+        self._mask_box: OrientedBox | None = None
         self._object_boxes: dict[int, OrientedBox] = {}
         self._region_boxes: dict[int, OrientedBox] = {}
 
@@ -54,7 +57,7 @@ class Pipeline:
         if self._last is not None:
             choice.prompt(self._last)  # refuses a place outside the image now, not a frame later
         self._tracker.follower.choose(choice)
-        self._object_boxes = {}
+        self._mask_box = None
 
     def clear_choice(self) -> None:
         """Go back to finding the foreground object."""
@@ -84,29 +87,45 @@ class Pipeline:
         seconds: dict[str, float] = {}
         with timed(seconds, "prepare"):
             frame = self._last = prepare(color, depth, camera, self.settings, stamp, pose)
-        seen, tracked = Seen(), Tracked(None, None, None)
+        seen, tracked = Seen(), Tracked()
+        # Where objects cost a pass of their own, it runs from when they are first wanted.
+        self._detecting |= bool({"objects", "surfaces"} & set(wanted))
+        self._detecting |= "object_box" in wanted and self.settings.preset != "paper"
         if (wanted or self.has_choice) and frame.valid.any():
             seen, tracked = self._perceive(frame, seconds)
         state = self._tracker.follower.state(seen=tracked.mask is not None)
         result, mode = Result(frame, state=state, seconds=seconds), self.settings.mode
+        result.reason = self._tracker.follower.reason if state == LOST else ""
+
+        inventory = None
+        if seen.detections:
+            inventory = Inventory(frame, seen.detections, tracked.object_ids, tracked.surface_ids)
 
         def add_regions() -> None:
             if mode != "object" and {"labels", "region_boxes"} & set(wanted):
                 self._add_regions(result, seen, tracked, "region_boxes" in wanted)
 
-        def add_object() -> None:
+        def add_objects() -> None:
             if mode != "scene" and (self.has_choice or {"mask", "object_box"} & set(wanted)):
-                self._add_object(result, tracked, "object_box" in wanted)
+                result.mask = np.zeros(frame.shape, bool) if tracked.mask is None else tracked.mask
+            if "object_box" in wanted and tracked.mask is not None:
+                self._add_box(result, tracked.mask, inventory)
+            if {"objects", "surfaces"} & set(wanted):
+                with timed(seconds, "objects"):
+                    self._add_inventory(result, inventory, wanted)
 
-        both(add_regions, add_object, self.settings.threads)
+        both(add_objects, add_regions, self.settings.threads)
         return result
 
     def _perceive(self, frame: Frame, seconds: dict[str, float]) -> tuple[Seen, Tracked]:
         """Runs all that the `mode` names, whatever is wanted, so that no id depends on that."""
         tracker, segmenter, mode = self._tracker, self._segmenter, self.settings.mode
+        detections = self._detecting or segmenter.detects_anyway
         with timed(seconds, "tracking"):
             prompts, _ = both(
-                lambda: tracker.predict(frame, regions=mode != "object", thing=mode != "scene"),
+                lambda: tracker.predict(
+                    frame, regions=mode != "object", thing=mode != "scene", detections=detections
+                ),
                 lambda: segmenter.preprocess(frame),
                 self.settings.threads,
             )
@@ -116,7 +135,8 @@ class Pipeline:
             tracked = tracker.update(frame, seen)
         if tracked.retry:
             with timed(seconds, "object"):
-                second = tracker.update(frame, segmenter(frame, tracked.retry))
+                again = segmenter(frame, tracked.retry, seen.detections)
+                second = tracker.update(frame, again)
             tracked = replace(tracked, mask=second.mask)
         return seen, tracked
 
@@ -131,12 +151,26 @@ class Pipeline:
                 self._region_boxes = fit_boxes(frame, result.labels, self._region_boxes)
                 result.region_boxes = self._region_boxes
 
-    def _add_object(self, result: Result, tracked: Tracked, with_box: bool) -> None:
-        if tracked.mask is None:
-            result.mask = np.zeros(result.frame.shape, bool)
-            return
-        result.mask = tracked.mask
-        if with_box:
-            with timed(result.seconds, "object"):
-                boxes = fit_boxes(result.frame, result.mask.view(np.uint8), self._object_boxes)
-            self._object_boxes, result.object_box = boxes or self._object_boxes, boxes.get(1)
+    def _add_box(self, result: Result, mask: np.ndarray, inventory: Inventory | None) -> None:
+        earlier = self._mask_box
+        with timed(result.seconds, "object"):
+            if inventory and self.settings.preset != "paper":
+                result.object_box = inventory.box_of(mask, earlier)
+            else:
+                boxes = fit_boxes(
+                    result.frame, mask.view(np.uint8), {1: earlier} if earlier else {}
+                )
+                result.object_box = boxes.get(1)
+        self._mask_box = result.object_box or earlier
+
+    def _add_inventory(
+        self, result: Result, inventory: Inventory | None, wanted: Collection[str]
+    ) -> None:
+        nothing = np.zeros(result.frame.shape, np.uint16)
+        if "surfaces" in wanted:
+            result.surfaces = inventory.surfaces() if inventory else []
+            result.surface_labels = inventory.surface_labels if inventory else nothing
+        if "objects" in wanted:
+            result.objects = inventory.objects(self._object_boxes) if inventory else []
+            result.object_labels = inventory.object_labels if inventory else nothing.copy()
+            self._object_boxes = {found.id: found.box for found in result.objects if found.box}

@@ -1,21 +1,23 @@
 """Perceiving: the stages of a preset, run on one frame."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any, Protocol
 
 import numpy as np
 
 from .core.frame import VGA, Frame
-from .core.labels import Partition
 from .core.parallel import both, timed
-from .core.perception import Prompts, Saliency, Seen
+from .core.perception import Detections, Prompts, Saliency, Seen
 from .core.prompts import Prompt
 from .core.upsampling import upsample_labels
 from .errors import SettingError
 from .models.network import provider_of
 from .objects.learned.method import LearnedObject
 from .objects.limits import ruled_out
+from .objects.prominence import single_object
 from .scene.learned.method import LearnedScene
 from .settings import (
     LearnedSceneSettings,
@@ -27,11 +29,19 @@ from .settings import (
 
 
 class SceneStage(Protocol):
-    """Splits a frame of about `area` pixels."""
+    """Splits a frame of about `area` pixels. One that `detects` gives objects and planes too.
+
+    `infer` may use both cores. `decode` takes its answer, and leaves one to the object stage.
+    """
 
     area: int
+    detects: bool
 
-    def __call__(self, small: Frame, previous: np.ndarray | None, threads: int) -> Partition: ...
+    def preprocess(self, small: Frame) -> object: ...
+
+    def infer(self, small: Frame, threads: int) -> Any: ...
+
+    def decode(self, small: Frame, maps: Any, prompts: Prompts) -> Seen: ...
 
 
 class ObjectStage(Protocol):
@@ -88,28 +98,63 @@ class Segmenter:
 
     def preprocess(self, frame: Frame) -> object:
         """Derives what the scene stage needs, which can be done before there are any prompts."""
-        small = self._scene and frame.at_area(self._scene.area)
-        return small and (small.lab, small.normals)
+        return self._scene and self._scene.preprocess(frame.at_area(self._scene.area))
 
-    def __call__(self, frame: Frame, prompts: Prompts) -> Seen:
-        threads, seconds = self._settings.threads, dict[str, float]()
-        together = prompts.regions and prompts.object is not None
-        each = 1 if together else threads
+    @property
+    def detects_anyway(self) -> bool:
+        """Whether objects and planes come from the pass that gives the regions."""
+        return self._scene is not None and self._scene.detects
 
-        def scene() -> Seen:
-            if self._scene is None or not prompts.regions:
-                return Seen()
+    @cached_property
+    def _detector(self) -> SceneStage:
+        own = self._settings.group(LearnedSceneSettings)
+        detector = LearnedScene(own, self._settings.device)
+        return (
+            detector
+            if detector.detects
+            else LearnedScene(LearnedSceneSettings(), self._settings.device)
+        )
+
+    def __call__(self, frame: Frame, prompts: Prompts, known: Detections | None = None) -> Seen:
+        """`known` is what an earlier call found in the same frame."""
+        threads, seconds, prompt = self._settings.threads, dict[str, float](), prompts.object
+        with timed(seconds, "scene"):
+            steps = self._scene_steps(frame, prompts)
+
+        def scene() -> list[Seen]:
             with timed(seconds, "scene"):
-                return Seen(self._scene(frame.at_area(self._scene.area), prompts.previous, each))
+                return [step() for step in steps]
 
         def thing() -> Seen:
-            if prompts.object is None:
+            if prompt is None:
                 return Seen()
             with timed(seconds, "object"):
-                return self._mask(frame, prompts.object, prompts.saliency, each)
+                return self._mask(frame, prompt, prompts.saliency, 1 if steps else threads)
 
-        first, second = both(scene, thing, threads if together else 1)
-        return replace(second, regions=first.regions, seconds=seconds)
+        answers, seen = both(scene, thing, threads if steps and prompt is not None else 1)
+        regions, found = (answers[0].regions, answers[-1].detections) if answers else (None, None)
+        if found and (excluded := ruled_out(found.partition.frame, self._limits)).any():
+            found = found.without(excluded)
+        if seen.doubtful and seen.mask is not None:
+            with timed(seconds, "object"):
+                objects = known or found or self(frame, Prompts(detections=True)).detections
+                assert objects is not None
+                excluded = ruled_out(frame, self._limits)
+                seen = replace(seen, mask=single_object(frame, seen.mask, objects, excluded))
+        return replace(seen, regions=regions, detections=found, seconds=seconds)
+
+    def _scene_steps(self, frame: Frame, prompts: Prompts) -> list[Callable[[], Seen]]:
+        """Runs the networks, and returns their decoding. The first step gives the regions."""
+        stages = [(self._scene, prompts)] if self._scene and prompts.regions else []
+        if prompts.detections and not (stages and self.detects_anyway):
+            stages.append((self._detector, Prompts(detections=True)))
+        steps: list[Callable[[], Seen]] = []
+        for stage, asked in stages:
+            small = frame.at_area(stage.area)
+            steps.append(
+                partial(stage.decode, small, stage.infer(small, self._settings.threads), asked)
+            )
+        return steps
 
     def _mask(self, frame: Frame, prompt: Prompt, saliency: Saliency | None, threads: int) -> Seen:
         """The stage works at 640x480 or less. A larger image's own edges guide the rest."""

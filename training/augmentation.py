@@ -1,38 +1,16 @@
 """Random changes to a labelled frame that leave its truth intact."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from rgbd_segmentation.core.camera import Camera, Shape
-from rgbd_segmentation.core.frame import Frame
-from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.synthetic.sensor import noisy_depth
 
+from .examples import Example
+
 Rng = np.random.Generator
-
-
-@dataclass
-class Example:
-    """A frame and its uint16 labels."""
-
-    color: np.ndarray
-    depth: np.ndarray
-    camera: Camera
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, sample: Sample, labels: np.ndarray) -> "Example":
-        frame = Frame.of(sample.color, sample.depth, sample.camera)
-        return cls(frame.color, frame.depth, frame.camera, labels.astype(np.uint16))
-
-    @property
-    def shape(self) -> Shape:
-        return self.depth.shape[0], self.depth.shape[1]
-
-    def frame(self) -> Frame:
-        return Frame(self.color, self.depth, self.camera)
 
 
 def viewed(
@@ -60,6 +38,7 @@ def viewed(
         resampled(example.depth, cv2.INTER_NEAREST, border),
         Camera(*(scale * (camera.fx, camera.fy)), *(warp @ (camera.cx, camera.cy, 1))),
         resampled(example.labels, cv2.INTER_NEAREST, border),
+        resampled(example.kinds, cv2.INTER_NEAREST, border),
     )
 
 

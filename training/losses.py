@@ -1,36 +1,71 @@
-"""The losses of the image networks. Labels are (N, H, W) at the frame's size."""
+"""What the image networks should say, and their losses."""
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from .augmentation import Rng
+from .examples import Example
+from .kinds import Kind
 from .scene_dataset import UNLABELLED
 
 _BORDER_WEIGHT = 3.0
-_PAIRS = 6000
+_PAIRS = 4000
+_USUAL_OBJECT = 1500  # pixels; those of a smaller object count for more
 _SMOOTHING = 30  # pixels added to both sides of F, so that an empty mask has a gradient
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def border_loss(logits: Tensor, labels: np.ndarray) -> Tensor:
-    least, most = (np.stack([f(own, _CROSS) for own in labels]) for f in (cv2.erode, cv2.dilate))
-    border, known = torch.tensor(least != most), torch.tensor((least > 0) & (least != UNLABELLED))
-    return cross_entropy(logits[:, 0], border.float(), known * (1 + (_BORDER_WEIGHT - 1) * border))
+def scene_targets(example: Example, rng: Rng) -> dict[str, np.ndarray]:
+    labels, kinds = example.labels, np.where(example.labels > 0, example.kinds, Kind.UNKNOWN)
+    objects = kinds == Kind.OBJECT
+    sizes = np.bincount(labels.ravel()).astype(np.float32).take(labels)
+    emphasis = 1 + objects * np.minimum(np.sqrt(_USUAL_OBJECT / sizes), 2.5) * (sizes > 25)
+    around = cv2.dilate(emphasis.astype(np.float32), np.ones((5, 5), np.uint8))
+    least, most = cv2.erode(labels, _CROSS), cv2.dilate(labels, _CROSS)
+    border = least != most
+    known = (least > 0) & (least != UNLABELLED)
+    return {
+        "border": border,
+        "border_weight": known * np.sqrt(around) * np.where(border, _BORDER_WEIGHT, 1).astype("f4"),
+        "objectness": objects,
+        "objectness_weight": (kinds != Kind.UNKNOWN) * around,
+        "kinds": np.minimum(kinds[2::4, 2::4], Kind.OBJECT).astype(np.int64),
+        **_pairs(labels[::2, ::2], emphasis[::2, ::2] ** 1.5, rng),
+    }
 
 
-def embedding_loss(embedding: Tensor, labels: np.ndarray, rng: Rng) -> Tensor:
-    """Logistic loss on the distance between pixels, near and far, of one region or of two."""
-    blocks = labels[:, ::2, ::2]
-    firsts = rng.integers(0, blocks.shape[1:], (_PAIRS, 2))
-    offsets = rng.normal(size=(_PAIRS, 2)) * np.exp(rng.uniform(0.7, 3.7, (_PAIRS, 1)))
-    seconds = np.clip(firsts + np.rint(offsets).astype(int), 0, np.array(blocks.shape[1:]) - 1)
-    a, b = (blocks[:, *at.T] for at in (firsts, seconds))
-    known = torch.tensor((np.minimum(a, b) > 0) & (np.maximum(a, b) != UNLABELLED))
-    square = (embedding[..., *firsts.T] - embedding[..., *seconds.T]).square().sum(1)
-    return cross_entropy(2 * (square + 0.01).sqrt() - 4, torch.tensor(a != b).float(), known)
+def _pairs(labels: np.ndarray, odds: np.ndarray, rng: Rng) -> dict[str, np.ndarray]:
+    """Pairs of pixels at many distances, and whether they lie in different regions."""
+    totals = np.cumsum(odds, dtype=float)
+    first = np.searchsorted(totals, (np.arange(_PAIRS) + rng.random()) * totals[-1] / _PAIRS)
+    offsets = rng.normal(size=(2, _PAIRS)) * np.exp(rng.uniform(0.7, 3.4, _PAIRS))
+    places = np.unravel_index(first, labels.shape) + np.rint(offsets).astype(int)
+    second = np.ravel_multi_index(tuple(places), labels.shape, mode="clip")
+    ends = labels.take([first, second])
+    known = (ends.min(axis=0) > 0) & (ends.min(axis=0) != UNLABELLED)
+    return {"pairs": np.append(first, second), "apart": ends[0] != ends[1], "pair_weight": known}
+
+
+def scene_loss(outputs: dict[str, Tensor], batch: dict[str, Tensor]) -> Tensor:
+    border, objectness = (
+        binary_cross_entropy_with_logits(
+            outputs[name][:, 0].float(), batch[name].float(), batch[f"{name}_weight"]
+        )
+        for name in ("border", "objectness")
+    )
+    blocks = outputs["embedding"].flatten(2).transpose(1, 2)
+    ends = blocks.gather(1, batch["pairs"][..., None].expand(-1, -1, blocks.shape[2])).float()
+    distances = torch.sqrt(torch.sub(*ends.chunk(2, dim=1)).square().sum(dim=2) + 0.01)
+    pairs = binary_cross_entropy_with_logits(
+        2 * distances - 4, batch["apart"].float(), batch["pair_weight"].float()
+    )
+    kinds = cross_entropy(
+        outputs["kinds"].float(), batch["kinds"], ignore_index=Kind.OBJECT, reduction="none"
+    )
+    return border + 0.6 * objectness + 0.8 * pairs + 0.2 * kinds.mean()
 
 
 def mask_loss(logits: Tensor, target: Tensor) -> Tensor:
@@ -38,4 +73,4 @@ def mask_loss(logits: Tensor, target: Tensor) -> Tensor:
     chance = logits[:, 0].sigmoid()
     shared, total = (chance * target).sum((1, 2)), (chance + target).sum((1, 2))
     f = (2 * shared + _SMOOTHING) / (total + _SMOOTHING)
-    return 2 * cross_entropy(logits[:, 0], target) + 1 - f.mean()
+    return 2 * binary_cross_entropy_with_logits(logits[:, 0], target) + 1 - f.mean()

@@ -1,4 +1,4 @@
-"""Trains the scene model's second half: the network that scores contours."""
+"""Trains the network that scores contours."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,41 +7,52 @@ from functools import partial
 import numpy as np
 import torch
 from scipy.special import xlogy
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rgbd_segmentation.core.labels import overlaps
 from rgbd_segmentation.models.network import Network
 from rgbd_segmentation.scene.learned.evidence import COLUMNS, KINDS
 from rgbd_segmentation.scene.learned.graph import Graph, pooled_rows
 from rgbd_segmentation.scene.learned.merging import Scorer, merge_rounds, round_count
-from rgbd_segmentation.scene.learned.method import over_segment
+from rgbd_segmentation.scene.learned.method import maps_of, over_segment
 
-from .augmentation import Example, Rng
+from .augmentation import Rng
+from .examples import Example
 from .export import export
+from .kinds import Kind
 from .loop import fit
-from .losses import cross_entropy
 from .networks import Perceptron
 from .scene_dataset import UNLABELLED
 
 _HIDDEN = (64, 32)
 _BATCH = 512
-_STEPS = (1500, 3000, 12000)  # for each generation; each learns from the merges of those before
+_STEPS = (1000, 2000, 8000)  # for each generation; each learns from the merges of those before
 _ROWS_A_FRAME = 700
+_USUAL_REGION = 8000  # pixels; those of a smaller object count for more
 _STAKE_POWER = 0.7  # at 1 the loss is VoI itself; less keeps small objects in mind
 
 
 @dataclass
 class LabelledGraph:
-    """A frame's graph, and how many pixels of each true region each superpixel holds."""
+    """A frame's graph, and how many pixels of each true region each superpixel holds.
+
+    `objects` says which of the true regions are objects.
+    """
 
     graph: Graph
     truth: np.ndarray
+    objects: np.ndarray
 
     @classmethod
     def of(cls, example: Example, borders: Network) -> "LabelledGraph":
-        parts, graph = over_segment(example.frame(), borders)
+        parts, graph = over_segment(maps_of(example.frame(), borders))
         labels = np.where(example.labels == UNLABELLED, 0, example.labels)
         numbers = np.cumsum(np.bincount(labels.ravel()) > 0) - (labels.min() == 0)
-        return cls(graph, overlaps(parts, numbers[labels])[:, 1:].astype(float))
+        truth = overlaps(parts, numbers[labels])[:, 1:].astype(float)
+        inside = np.bincount(
+            numbers[labels][example.kinds == Kind.OBJECT], minlength=numbers[-1] + 1
+        )
+        return cls(graph, truth, 2 * inside[1:] > truth.sum(axis=0))
 
 
 def train_merges(graphs: Sequence[LabelledGraph], rng: Rng, without: Sequence[str] = ()) -> Network:
@@ -51,16 +62,40 @@ def train_merges(graphs: Sequence[LabelledGraph], rng: Rng, without: Sequence[st
     for generation, steps in enumerate(_STEPS):
         share = graphs if generation else graphs[::4]
         decisions += [_decisions(labelled, score, rng) for labelled in share if labelled.truth.size]
-        rows, good = (torch.tensor(np.concatenate(part)) for part in zip(*decisions, strict=True))
-        network = Perceptron(rows, _HIDDEN, "merge", hidden)
-        fit(network, partial(_batch_loss, network, rows, good, rng), steps, rng, rate=4e-3)
+        rows, good = (np.concatenate(part) for part in zip(*decisions, strict=True))
+        network = fitted_perceptron(rows, good, _HIDDEN, "merge", steps, rng, hidden)
         score = partial(_logits, network)
     return export(network, "evidence", (_BATCH, COLUMNS))
 
 
+def fitted_perceptron(
+    rows: np.ndarray,
+    good: np.ndarray,
+    widths: Sequence[int],
+    output: str,
+    steps: int,
+    rng: Rng,
+    without: Sequence[int] = (),
+) -> Perceptron:
+    """A network whose `output` is the log odds that a row is `good`."""
+    samples, targets = torch.tensor(rows), torch.tensor(good).float()
+    network = Perceptron(samples, widths, output, without)
+
+    def batch_loss() -> torch.Tensor:
+        batch = torch.from_numpy(rng.integers(len(rows), size=_BATCH))
+        return binary_cross_entropy_with_logits(
+            network(samples[batch])[output][:, 0], targets[batch]
+        )
+
+    fit(network, batch_loss, steps, rng, rate=4e-3)
+    return network
+
+
 def _decisions(labelled: LabelledGraph, score: Scorer, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     """Contours met while merging, drawn by what is at stake, and whether merging lowers VoI."""
-    truth, rows, gains = labelled.truth, [], []
+    sizes = np.maximum(labelled.truth.sum(axis=0), 1)
+    emphasis = np.where(labelled.objects, np.clip(np.sqrt(_USUAL_REGION / sizes), 1, 6), 1)
+    truth, rows, gains = labelled.truth * emphasis, [], []
     for step in merge_rounds(labelled.graph, score, round_count(0.3)):
         first, second = truth[step.graph.ends[:, 0]], truth[step.graph.ends[:, 1]]
         gains.append(2 * _mixing(first, second).sum(axis=1) - _mixing(first.sum(1), second.sum(1)))
@@ -80,13 +115,6 @@ def _mixing(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     a, b = first[both], second[both]
     result[both] = xlogy(a + b, a + b) - xlogy(a, a) - xlogy(b, b)
     return result
-
-
-def _batch_loss(
-    network: Perceptron, rows: torch.Tensor, good: torch.Tensor, rng: Rng
-) -> torch.Tensor:
-    batch = rng.integers(len(rows), size=_BATCH)
-    return cross_entropy(network(rows[batch])["merge"][:, 0], good[batch].float())
 
 
 def _logits(network: Perceptron, rows: np.ndarray) -> np.ndarray:

@@ -1,51 +1,98 @@
-"""The networks, in PyTorch."""
+"""The networks, in PyTorch. A pixel of a U-Net's input is a 2x2 block of the frame."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-
-@dataclass(frozen=True)
-class Head:
-    """An output. A `full` one has the frame's size, which is twice the input's."""
-
-    channels: int
-    full: bool = False
+_STEM = 32
 
 
 class UNet(nn.Module):
-    """From (N, `inputs`, H, W) of any size to an output for each of the `heads`, by name."""
+    """`widths` are each level's channels, and `residuals` the levels that have one more block.
+
+    Each head is a name and a number of channels. `pixel_heads` have the frame's size,
+    `block_heads` the input's, and `coarse_heads` half of that.
+    """
 
     def __init__(
-        self, inputs: int, widths: Sequence[int], heads: Mapping[str, Head], stem: int = 32
+        self,
+        inputs: int,
+        widths: Sequence[int],
+        *,
+        finest: int,
+        residuals: Sequence[int] = (),
+        pixel_heads: Mapping[str, int],
+        block_heads: Mapping[str, int] = {},
+        coarse_heads: Mapping[str, int] = {},
     ) -> None:
         super().__init__()
-        self.heads = dict(heads)
-        self.sizes = [head.channels * (4 if head.full else 1) for head in heads.values()]
-        levels = list(pairwise(widths))
-        self.first = nn.Sequential(_layer(inputs, stem, 1), _layer(stem, widths[0]))
-        self.down = nn.ModuleList(nn.Sequential(_layer(a, b), _layer(b, b)) for a, b in levels)
-        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in levels)
-        self.up = nn.ModuleList(_layer(a, a) for a, _ in levels)
-        # The finest level is narrow, to save time, so the one below it has a head too.
-        self.head, self.coarse_head = (nn.Conv2d(w, sum(self.sizes), 1) for w in widths[:2])
+        self.pixel_heads, self.block_heads = pixel_heads, block_heads
+        self.coarse_heads, self.levels = coarse_heads, len(widths)
+        self.layers = nn.ModuleDict()
+        for level, width in enumerate(widths):
+            middle = width if level else _STEM
+            self._add(
+                f"down{level}a", 3 if level else 1, widths[level - 1] if level else inputs, middle
+            )
+            self._add(f"down{level}b", 3, middle, width)
+            if level in residuals:
+                self._add(f"residual{level}a", 3, width, width)
+                self._add(f"residual{level}b", 3, width, width, gain=0)
+            if level + 1 < len(widths):
+                self._add(f"narrow{level}", 1, widths[level + 1], width, gain=1)
+                self._add(f"up{level}", 3, width, width if level else finest, gain=1)
+        outputs = sum(block_heads.values()) + 4 * sum(pixel_heads.values())
+        self._add("head", 1, finest, outputs, gain=0.1)
+        self._add("coarse_head", 1, widths[1], outputs, gain=0.1)
+        if coarse_heads:
+            self._add("class_head", 1, widths[1], sum(coarse_heads.values()), gain=0.1)
 
-    def forward(self, cues: Tensor) -> dict[str, Tensor]:
-        skips = [self.first(cues)]
-        for down in self.down:
-            skips.append(down(functional.avg_pool2d(functional.pad(skips[-1], (0, 1, 0, 1)), 2)))
-        result = coarse = skips.pop()
-        for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):
-            coarse, result = result, up(_add_upsampled(skips.pop(), narrow(result)))
-        outputs = _add_upsampled(self.head(result), self.coarse_head(coarse)).split(self.sizes, 1)
-        return {
-            name: functional.pixel_shuffle(output, 2) if head.full else output
-            for (name, head), output in zip(self.heads.items(), outputs, strict=True)
-        }
+    def forward(self, source: Tensor) -> dict[str, Tensor]:
+        layers, skips, result = self.layers, [], source
+        for level in range(self.levels):
+            result = functional.avg_pool2d(result, 2, ceil_mode=True) if level else result
+            result = layers[f"down{level}b"](layers[f"down{level}a"](result).relu()).relu()
+            if f"residual{level}a" in layers:
+                inner = layers[f"residual{level}a"](result).relu()
+                result = result + layers[f"residual{level}b"](inner)
+            skips.append(result)
+        for level in reversed(range(self.levels - 1)):
+            coarse, narrowed = result, layers[f"narrow{level}"](result)
+            result = layers[f"up{level}"](_add_doubled(skips[level], narrowed)).relu()
+        # The finest level is narrow, to save time, so the one below it has its own say.
+        heads = _add_doubled(layers["head"](result), layers["coarse_head"](coarse))
+        sizes = {name: 4 * size for name, size in self.pixel_heads.items()} | dict(self.block_heads)
+        outputs = dict(zip(sizes, heads.split(list(sizes.values()), dim=1), strict=True))
+        outputs |= {name: functional.pixel_shuffle(outputs[name], 2) for name in self.pixel_heads}
+        if self.coarse_heads:
+            classes = layers["class_head"](coarse).split(list(self.coarse_heads.values()), dim=1)
+            outputs |= dict(zip(self.coarse_heads, classes, strict=True))
+        return outputs
+
+    @torch.no_grad()
+    def start_from(self, model: Path, head_rows: Sequence[int]) -> None:
+        """Takes over the layers of a format 1 file, which may be narrower than these.
+
+        Its first outputs go to `head_rows`. New channels start with no say in the old ones.
+        """
+        with np.load(model) as old:
+            for name in self.layers.keys() & old.keys():
+                layer, bias = self.layers[name], torch.tensor(old[f"{name}_bias"]).float()
+                filters = torch.tensor(old[name]).float().permute(3, 2, 0, 1)
+                rows = list(head_rows if "head" in name else range(len(bias)))
+                layer.weight[rows] = 0
+                layer.weight[rows, : filters.shape[1]] = filters[: len(rows)]
+                layer.bias[rows] = bias[: len(rows)]
+
+    def _add(self, name: str, size: int, before: int, after: int, gain: float = 2.0) -> None:
+        layer = self.layers[name] = nn.Conv2d(before, after, size, padding=size // 2)
+        nn.init.normal_(layer.weight, std=(gain / (size * size * before)) ** 0.5)
+        nn.init.zeros_(layer.bias)
 
 
 class Perceptron(nn.Module):
@@ -70,11 +117,5 @@ class Perceptron(nn.Module):
         return {self.output: self.head(self.hidden((rows - self.centre) * self.scale))}
 
 
-def _layer(inputs: int, outputs: int, size: int = 3) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2)
-    nn.init.kaiming_normal_(convolution.weight)
-    return nn.Sequential(convolution, nn.ReLU())
-
-
-def _add_upsampled(fine: Tensor, coarse: Tensor) -> Tensor:
-    return torch.add(fine, functional.interpolate(coarse, size=fine.shape[2:]))
+def _add_doubled(fine: Tensor, coarse: Tensor) -> Tensor:
+    return fine + functional.interpolate(coarse, size=fine.shape[2:])

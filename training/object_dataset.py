@@ -1,7 +1,7 @@
 """The tasks that the object model learns from: a view, a prompt, and the mask that they mean."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,17 +10,18 @@ from scipy.ndimage import binary_fill_holes
 from rgbd_segmentation.core.frame import Box, resize_nearest, window
 from rgbd_segmentation.core.prompts import Prompt, bounds
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.io.folders import read_folder
 from rgbd_segmentation.objects.learned.views import VIEW, close_view, view_around
 from rgbd_segmentation.synthetic.props import Props
 
 from . import augmentation
-from .augmentation import Example, Rng
-from .scene_dataset import FIRST_TRAINING_SEED
+from .augmentation import Rng
+from .examples import Example, loaded
+from .kinds import Kind
+from .scene_dataset import FIRST_TRAINING_SEED, Groups
 
 _SHAPE = (2 * VIEW[0], 2 * VIEW[1])
 _RENDERED_SHAPE = (360, 480)
-_LEAST_SHARE = 0.0015  # of the image, for a region to count as an object
+_LEAST_SHARE = 0.001  # of the image, for a region to count as an object
 
 
 @dataclass
@@ -36,94 +37,107 @@ class Target:
         return cls(example, labels, bounds(np.isin(example.labels, labels)))
 
 
-def masked_targets(folder: Path) -> list[Target]:
-    """The foreground object of each frame in a folder with masks."""
-    samples = read_folder(folder)
-    return [
-        Target.of(Example.of(s, s.mask), 1) for s in samples if s.mask is not None and s.mask.any()
-    ]
+def _measured_part(example: Example) -> Example:
+    box = bounds(example.depth > 0)
+    frame, part = example.frame().cropped(box), window(box)
+    return Example(
+        frame.color, frame.depth, frame.camera, example.labels[part], example.kinds[part]
+    )
 
 
-def labelled_frames(folder: Path) -> list[Example]:
-    """A folder with labels, cropped to the measured part of each frame."""
-    examples = []
-    for sample in read_folder(folder):
-        assert sample.labels is not None
-        example = Example.of(sample, sample.labels)
-        box = bounds(example.depth > 0)
-        frame = example.frame().cropped(box)
-        examples.append(
-            Example(frame.color, frame.depth, frame.camera, example.labels[window(box)])
-        )
-    return examples
+def region_targets(examples: Iterable[Example], *kinds: Kind) -> list[Target]:
+    return [Target.of(e, label) for e in examples for label in _labels_of(e, *kinds)]
 
 
-def region_targets(examples: list[Example], first_label: int = 1) -> list[Target]:
-    targets = []
-    for example in examples:
-        shares = np.bincount(example.labels.ravel()) / example.labels.size
-        labels = np.flatnonzero((shares > _LEAST_SHARE) & (shares < 0.3))
-        targets += [Target.of(example, label) for label in labels[labels >= first_label]]
-    return targets
+def _labels_of(example: Example, *kinds: Kind) -> list[int]:
+    """The regions of these kinds that are neither specks nor most of the frame."""
+    labels = example.labels[::2, ::2]
+    shares = np.bincount(labels[np.isin(example.kinds[::2, ::2], kinds)], minlength=1) / labels.size
+    return [int(n) for n in np.flatnonzero((shares > _LEAST_SHARE) & (shares < 0.3)) if n]
 
 
 class ObjectDataset:
-    """Draws tasks. `salient` has foreground masks; in `tables`, label 1 is the table."""
+    """Draws tasks from the scene model's `groups`, and from `plain` more frames of one object."""
 
-    def __init__(
-        self,
-        salient: list[Target],
-        tables: list[Example],
-        rooms: list[Example],
-        renders: int,
-        rng: Rng,
-    ) -> None:
-        self._rng = rng
-        photos = [t.example.color for t in salient] + [e.color for e in tables + rooms[::4]]
-        seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + renders // 2)
-        clutter = [
-            self._shoot(scenes.cluttered_table(s, int(rng.integers(4, 19)), photos)) for s in seeds
-        ]
-        single = [self._shoot(self._single_object_scene(s, photos)) for s in seeds]
-        self._groups = {
-            "salient": salient,
+    def __init__(self, groups: Groups, plain: int, rng: Rng) -> None:
+        self._rng, self._renders = rng, groups["renders"]
+        salient, tables, rooms, simple = (
+            list(map(loaded, groups[name])) for name in ("objects", "tables", "rooms", "plain")
+        )
+        tables, self._rooms = (list(map(_measured_part, group)) for group in (tables, rooms))
+        photos = [example.color for example in salient + tables + self._rooms[::4] or simple]
+        seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + plain)
+        single = [self._shoot(self._single_object_scene(seed, photos)) for seed in seeds]
+        targets = {
+            "salient": [Target.of(example, 1) for example in salient],
             "single": [Target.of(example, scenes.OBJECT) for example in single],
-            "laid": [Target.of(e, *range(2, e.labels.max() + 1)) for e in tables],
-            "table": region_targets(tables, first_label=2),
-            "clutter": region_targets(clutter, first_label=scenes.OBJECT),
-            "room": region_targets(rooms),
+            "table": region_targets(tables, Kind.OBJECT),
+            "clutter": region_targets(simple, Kind.OBJECT),
+            "room": region_targets(self._rooms, Kind.OBJECT, Kind.OTHER),
         }
-        self._groups = {
-            name: [t for t in group if t.box[2]] for name, group in self._groups.items()
-        }
+        self._groups = {name: [t for t in group if t.box[2]] for name, group in targets.items()}
         self._groups["prominent"] = [t for t in self._groups["room"] if _stands_out(t)]
-        self._rooms = rooms
         self._bare = [self._shoot(self._bare_scene(seed, photos)) for seed in seeds[::4]]
+        self._surfaces = [*self._renders, *self._rooms, *tables * 10, *simple]
 
     def draw(self) -> tuple[Example, Prompt]:
         """An example whose labels are 1 on the object and 0 elsewhere."""
         task = self._rng.random()
-        if task < 0.03:
+        if task < 0.02:
             return self._varied(self._empty_view()), Prompt()
-        if task < 0.48:
+        if task < 0.34:
             return self._unprompted(), Prompt()
-        if task < 0.68:
-            target = self._pick(salient=10, single=1, laid=0.5, table=1.5, clutter=4, room=4)
-            example = self._varied(self._view(target, self._close(target, 0.1)))
+        if task < 0.42:
+            return self._on_nothing()
+        if task < 0.6:
+            target = self._pick(salient=9, single=1, table=1.5, clutter=1, room=2, render=9)
+            example = self._prompted(target, self._close(target, 0.1))
             return example, Prompt(mask=self._rough(example.labels))
-        target = self._pick(salient=2, single=0.6, table=2, clutter=8, room=5)
-        if task < 0.83:
-            example = self._varied(self._view(target, self._close(target, 0.05)))
+        target = self._pick(salient=2, single=0.5, table=2, clutter=2.5, room=3, render=13)
+        if task < 0.82:
+            example = self._prompted(target, self._close(target, 0.05))
             return example, Prompt(box=self._loose(bounds(example.labels > 0)))
         x, y, width, height = target.box
         wide = view_around((x + width / 2, y + height / 2), target.example.shape)
-        box = wide if self._rng.random() < 0.45 else self._close(target, 0.2)
-        example = self._varied(self._view(target, box))
+        example = self._prompted(
+            target, wide if self._rng.random() < 0.45 else self._close(target, 0.2)
+        )
         return example, Prompt(point=self._point_on(example.labels))
+
+    def _prompted(self, target: Target, view: Box) -> Example:
+        """Sometimes the object returns no depth at all, as glass or black plastic may."""
+        example = self._varied(self._view(target, view))
+        if self._rng.random() < 0.12:
+            reach = np.ones(self._rng.choice([1, 1, 5, 13], 2), np.uint8)
+            example.depth = example.depth * (cv2.dilate(example.labels, reach) == 0)
+        return example
+
+    def _on_nothing(self) -> tuple[Example, Prompt]:
+        """A box or a point on a bare piece of table, floor or wall."""
+        rng = self._rng
+        example = loaded(self._surfaces[rng.integers(len(self._surfaces))])
+        bare = np.pad((example.kinds <= Kind.SUPPORT) & (example.labels > 0), 1).view(np.uint8)
+        room = cv2.distanceTransform(bare, cv2.DIST_C, 3)[1:-1, 1:-1]
+        if room.max() < 12:
+            return self._varied(self._empty_view()), Prompt()
+        y, x = divmod(int(rng.choice(np.flatnonzero(room >= 12))), example.shape[1])
+        across, down = (int(v) for v in rng.uniform(0.5, 1, 2) * min(room[y, x], 100))
+        box, boxed = (x - across, y - down, 2 * across, 2 * down), rng.random() < 0.5
+        wide = not boxed and rng.random() < 0.7
+        view = view_around((x, y), example.shape) if wide else close_view(box, example.shape)
+        marked = replace(example, labels=np.zeros_like(example.labels))
+        marked.labels[window(box if boxed else (x - 2, y - 2, 5, 5))] = 1
+        seen = self._varied(self._view(Target(marked, (1,), box), view))
+        prompt = (
+            Prompt(box=bounds(seen.labels > 0))
+            if boxed
+            else Prompt(point=self._point_on(seen.labels))
+        )
+        return replace(seen, labels=0 * seen.labels), prompt
 
     def _unprompted(self) -> Example:
         rng = self._rng
-        target = self._pick(salient=14, single=3, laid=0.8, prominent=2)
+        target = self._pick(salient=14, single=3, prominent=2)
         in_room = any(target.example is room for room in self._rooms)
         example = self._view(target, self._wide(target, 0.3 if in_room else 1.0))
         if not in_room and rng.random() < 0.3:
@@ -133,9 +147,18 @@ class ObjectDataset:
         return self._varied(self._with_mimic(example) if rng.random() < 0.25 else example)
 
     def _pick(self, **shares: float) -> Target:
-        shares = {name: share for name, share in shares.items() if self._groups[name]}
+        shares = {n: share for n, share in shares.items() if self._groups.get(n, self._renders)}
         odds = np.array(list(shares.values()))
-        group = self._groups[str(self._rng.choice(list(shares), p=odds / odds.sum()))]
+        name = str(self._rng.choice(list(shares), p=odds / odds.sum()))
+        if name == "render":
+            example = loaded(self._renders[self._rng.integers(len(self._renders))])
+            labels = _labels_of(example, Kind.OBJECT)
+            return (
+                Target.of(example, int(self._rng.choice(labels)))
+                if labels
+                else self._pick(**shares)
+            )
+        group = self._groups[name]
         return group[self._rng.integers(len(group))]
 
     def _close(self, target: Target, jitter: float) -> Box:
@@ -185,7 +208,7 @@ class ObjectDataset:
     def _empty_view(self) -> Example:
         """Bare rendered walls and floor, or a window inside one large real region."""
         rng = self._rng
-        for _ in range(30 if rng.random() < 0.6 else 0):
+        for _ in range(30 if rng.random() < 0.6 and self._rooms else 0):
             room = self._rooms[rng.integers(len(self._rooms))]
             side = int(rng.uniform(0.25, 0.5) * min(room.depth.shape))
             y, x = rng.integers(np.array(room.depth.shape) - side).tolist()
@@ -300,7 +323,7 @@ class ObjectDataset:
         noise = rng.uniform(0.3, 1.4) * (rng.random() > 0.15)
         sample = scene.shoot(_RENDERED_SHAPE, seed=int(rng.integers(1 << 30)), noise=noise)
         assert sample.labels is not None
-        return Example.of(sample, sample.labels)
+        return Example.of(sample, sample.labels, np.full_like(sample.labels, Kind.UNKNOWN))
 
 
 def _stands_out(target: Target) -> bool:

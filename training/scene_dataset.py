@@ -1,5 +1,6 @@
-"""The frames that the scene model learns from: labelled folders and rendered scenes, varied."""
+"""The windows that the scene network learns from, drawn from real and rendered frames."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,88 +8,79 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.core.camera import Shape
-from rgbd_segmentation.core.holes import fill_nearest
 from rgbd_segmentation.evaluation import scenes
-from rgbd_segmentation.io.folders import read_folder
 
 from . import augmentation
-from .augmentation import Example, Rng
+from .augmentation import Rng
+from .examples import Example, loaded, read_examples
+from .kinds import Kind
 
 UNLABELLED = 65535  # measured, but in no true region: its outline is a border, its inside unknown
 FIRST_TRAINING_SEED = 1_000_000  # benchmarks and tests render seeds below this
-_RENDERED_SHARE = 0.2
-_GAP = 5  # pixels of unlabelled seam that count as part of the nearest region
+_SHARES = {"renders": 0.56, "rooms": 0.29, "tables": 0.06, "objects": 0.04, "plain": 0.05}
+
+type Groups = dict[str, list[Example | Path]]
 
 
-def labelled_examples(folder: Path) -> list[Example]:
-    examples = []
-    for sample in read_folder(folder):
-        if sample.labels is None or sample.depth is None:
-            raise SystemExit(f"frame {sample.name} in {folder} needs a depth and a labels image")
-        examples.append(Example.of(sample, sample.labels))
-        labels = examples[-1].labels
-        near = cv2.dilate(labels, np.ones((2 * _GAP + 1,) * 2, np.uint8)) > 0
-        unknown = UNLABELLED * (examples[-1].depth > 0)
-        labels[:] = np.where(near, fill_nearest(labels, labels > 0), unknown)
-    return examples
+def training_groups(folders: Sequence[Path], plain: int) -> Groups:
+    """`plain` counts further frames from the package's own renderer, which has the posters."""
+    groups: Groups = {name: [] for name in _SHARES}
+    for folder in folders:
+        renders = sorted(folder.glob("*.npz"))
+        name, examples = ("renders", renders) if renders else read_examples(folder)
+        groups[name] += examples
+    photos = [loaded(room).color for room in groups["rooms"][::5]]
+    seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + plain)
+    return groups | {"plain": [_plain_example(seed, photos) for seed in seeds]}
 
 
-def rendered_examples(
-    count: int, photos: list[np.ndarray], shape: Shape, rng: Rng
-) -> list[Example]:
-    """Mostly cluttered tables, and some single objects before posters."""
-    examples = []
-    for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count):
-        if seed % 6:
-            scene = scenes.cluttered_table(seed, int(rng.integers(5, 21)), photos)
-        else:
-            scene = scenes.mimic_scene(seed, photos=photos)
-        sample = scene.shoot(shape, seed=seed, noise=rng.uniform(0.3, 1.5) * (rng.random() > 0.1))
-        assert sample.labels is not None
-        examples.append(Example.of(sample, sample.labels))
-    return examples
+def _plain_example(seed: int, photos: list[np.ndarray]) -> Example:
+    rng = np.random.default_rng(seed)
+    if seed % 2:
+        scene = scenes.cluttered_table(seed, int(rng.integers(5, 21)), photos)
+    else:
+        scene = scenes.mimic_scene(seed, crowded=seed % 4 == 0, photos=photos)
+    sample = scene.shoot((240, 320), seed=seed, noise=rng.uniform(0.3, 1.5) * (rng.random() > 0.1))
+    assert sample.labels is not None
+    kinds = np.full(256, Kind.OBJECT)
+    kinds[: scenes.OBJECT] = Kind.WALL
+    kinds[[0, scenes.FLOOR, scenes.TABLE]] = Kind.UNKNOWN, Kind.FLOOR, Kind.SUPPORT
+    return Example.of(sample, sample.labels, kinds[sample.labels])
 
 
-class SceneDataset:
-    """Draws varied examples. A folder's share grows with its size to the power 0.75."""
-
-    def __init__(self, folders: list[list[Example]], rendered: list[Example], rng: Rng) -> None:
-        self._groups, self._rng = [*folders, rendered], rng
-        sizes = np.array([len(folder) for folder in folders]) ** 0.75
-        self._shares = [*((1 - _RENDERED_SHARE) * sizes / sizes.sum()), _RENDERED_SHARE]
-
-    def draw(self, shape: Shape) -> Example:
-        """A window of `shape` at about the scale of a 320x240 frame."""
-        rng = self._rng
-        group = self._groups[rng.choice(len(self._groups), p=self._shares)]
-        example = group[rng.integers(len(group))]
-        size = np.array(example.depth.shape[::-1])
-        extent = np.array(shape[::-1]) * max(size) / 320 * np.exp(rng.uniform(-0.4, 0.15))
-        centre = size / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(size - extent, 0.05 * size)
-        angle, mirror = augmentation.roll(rng, 0.1), rng.random() < 0.5
-        example = augmentation.viewed(
-            example, centre, extent, shape, angle=angle, mirror=mirror, border=cv2.BORDER_CONSTANT
-        )
-        example = augmentation.relit(example, rng)
-        rendered = group is self._groups[-1]
-        mishap = rng.random()
-        if mishap < (0.12 if rendered else 0.04):
-            example = augmentation.darkened(example, rng)
-        elif mishap > 0.965:
-            example = augmentation.flattened(example, rng)
-        if rendered:
-            example = augmentation.misaligned(example, rng, 0.8)
-        elif rng.random() < 0.3:
-            example = augmentation.remeasured(example, rng)
-        if rng.random() < 0.12:
-            example = augmentation.with_holes(example, rng)
-        return _with_void(example, rng) if rng.random() < 0.2 else example
+def draw_window(groups: Groups, shape: Shape, rng: Rng) -> Example:
+    """A varied window of `shape`, at about the scale of a 320x240 frame."""
+    odds = np.array([share * bool(groups[name]) for name, share in _SHARES.items()])
+    name = str(rng.choice(list(_SHARES), p=odds / odds.sum()))
+    example = loaded(groups[name][rng.integers(len(groups[name]))])
+    rendered, size = name in ("renders", "plain"), np.array(example.shape[::-1])
+    zoom = rng.uniform(-0.3, 0.25) if name in ("renders", "tables") else rng.uniform(-0.4, 0.15)
+    extent = np.array(shape[::-1]) * max(size) / 320 * np.exp(zoom)
+    centre = size / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(size - extent, 0.05 * size)
+    angle, mirror = augmentation.roll(rng, 0.08), rng.random() < 0.5
+    example = augmentation.viewed(
+        example, centre, extent, shape, angle=angle, mirror=mirror, border=cv2.BORDER_CONSTANT
+    )
+    if not rendered:
+        example.labels[(example.labels == 0) & (example.depth > 0)] = UNLABELLED
+    example, mishap = augmentation.relit(example, rng), rng.random()
+    if mishap < 0.035:
+        example = augmentation.darkened(example, rng)
+    elif mishap > 0.97:
+        example = augmentation.flattened(example, rng)
+    if name != "renders":
+        example = augmentation.misaligned(example, rng, 0.6)
+    if not rendered and rng.random() < 0.35:
+        example = augmentation.remeasured(example, rng)
+    if rng.random() < 0.07:
+        example = augmentation.with_holes(example, rng)
+    return _with_void(example, rng) if rng.random() < (0.06 if rendered else 0.2) else example
 
 
 def _with_void(example: Example, rng: Rng) -> Example:
     """A region that returns nothing, or a pane of glass that looks like what is around it."""
     height, width = example.labels.shape
-    if rng.random() < 0.6:
+    if rng.random() < 0.7:
         void = example.labels == example.labels[rng.integers(height), rng.integers(width)]
         return replace(example, depth=example.depth * ~void)
     pane = np.zeros((height, width), np.uint8)
@@ -98,5 +90,6 @@ def _with_void(example: Example, rng: Rng) -> Example:
     else:
         cv2.ellipse(pane, (x, y), (across, down), 0, 0, 360, 1, -1)
     inside = (pane > 0) & (example.labels > 0) & (example.labels != UNLABELLED)
+    inside &= example.kinds != Kind.OBJECT
     labels = np.where(inside, example.labels + np.uint16(30000), example.labels)
     return replace(example, depth=example.depth * (pane == 0), labels=labels)

@@ -85,6 +85,7 @@ def evaluate(options: Namespace) -> Report:
     report = evaluate_folder(
         options.input,
         _settings(options),
+        objects=options.objects,
         sheet=options.sheet,
         overwrite=options.overwrite,
         progress=_Terminal(),

@@ -108,6 +108,11 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON, with each frame's scores")
     parser.add_argument(
+        "--objects",
+        action=argparse.BooleanOptionalAction,
+        help="score a list of objects, with label 1 as background (default: if it covers most)",
+    )
+    parser.add_argument(
         "--sheet", type=_path, metavar="FILE", help="save a PNG of the worst frames"
     )
     _add_overwrite(parser)

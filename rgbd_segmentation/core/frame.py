@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,10 @@ _BLIND_RIM = 0.05  # registration leaves a strip without depth around the image,
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 
+# glibc hands large blocks back to the system, and each frame would fault its images in again.
+# Freeing one block of this size raises its threshold for that, as mallopt(3) describes.
+np.empty(30 << 20, np.uint8)
+
 
 class Frame:
     """`color` (H, W, 3) RGB uint8 and `depth` (H, W) float32 metres with 0 for missing.
@@ -51,6 +56,7 @@ class Frame:
         self.stamp, self.pose, self._measured = stamp, pose, measured
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
+        self._derived: dict[object, np.ndarray] = {}
 
     def __reduce__(self) -> tuple[type[Frame], tuple[Any, ...]]:
         """What was derived is left out, as it is several times the images' size."""
@@ -134,6 +140,12 @@ class Frame:
         near = cv2.dilate(cores, np.ones((side + 4 * rim,) * 2, np.uint8))
         count, pieces = cv2.connectedComponents(wide & near)
         return (np.bincount(pieces[cores > 0], minlength=count) > 0)[pieces]
+
+    def derived(self, compute: Callable[[Frame], np.ndarray]) -> np.ndarray:
+        """`compute(self)`, made once."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return self._derived[compute]
 
     def at_area(self, pixels: int) -> Frame:
         """The frame with about so many pixels and even sides, which frees stages from its size."""

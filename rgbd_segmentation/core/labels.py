@@ -74,6 +74,15 @@ def numbered_trees(parents: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def components(count: int, pairs: np.ndarray) -> np.ndarray:
+    """For each of `count` items, the number of the group that `pairs` (N, 2) join it to."""
+    parents = np.arange(count, dtype=np.int32)
+    for pair in pairs:
+        join(parents, pair[0], pair[1])
+    return numbered_trees(parents)
+
+
+@kernel
 def connected_parts(labels: np.ndarray) -> np.ndarray:
     """int32 labels from 0, one for each 4-connected part of each region."""
     height, width = labels.shape

@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from ..core.sample import Sample
-from .overlay import draw_overlay
+from .overlay import draw_overlay, write
 
 _TILE = (320, 240)
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def sheet_row(
@@ -24,7 +23,5 @@ def sheet_row(
         [cv2.resize(picture, _TILE, interpolation=cv2.INTER_AREA) for picture in pictures]
     )
     for tile, text in enumerate((caption, "truth", "result")):
-        for shade, thickness in ((0, 4), (255, 1)):
-            corner = (tile * _TILE[0] + 6, 18)
-            cv2.putText(row, text, corner, _FONT, 0.5, (shade,) * 3, thickness, cv2.LINE_AA)
+        write(row, text, (tile * _TILE[0] + 6, 18), 0.5)
     return row

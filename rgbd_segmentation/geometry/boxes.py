@@ -1,19 +1,18 @@
-"""Oriented boxes around the measured points of regions."""
+"""Oriented boxes around the measured points of regions and objects."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..core.compiled import Scalar, kernel
 from ..core.frame import HALF_VGA, Frame, resize_nearest
+from .points import Clouds, solid_labels
 
-_LEAST_POINTS, _MOST_POINTS, _MOST_NORMALS = 12, 2000, 300
-_GAP = 0.03  # of the distance: a wider gap in depth separates a region from stray pixels
-_RIM_STEP = 0.025  # of the distance
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
-_STRAY_SHARE = 0.25  # of the largest cluster
-_TRIM = 0.002  # the share of points that may lie beyond each face, as noise
+LEAST_POINTS = 12
+_MOST_POINTS, _MOST_TURNED, _MOST_NORMALS, _SEEDS = 1000, 400, 128, 12
+_TRIM = 0.004  # the share of points that may lie beyond each face, as noise
 _SAME_FACE = np.cos(np.radians(25))
 _STEADINESS = 1.02  # last frame's axes stay while their box is at most this much larger
 _TURNS = Rotation.create_group("O").as_matrix()  # the 24 ways to name a box's axes
@@ -33,75 +32,162 @@ class OrientedBox:
         return Rotation.from_matrix(self.axes).as_quat(canonical=True)
 
 
-def fit_boxes(
-    frame: Frame, labels: np.ndarray, earlier: dict[int, OrientedBox]
-) -> dict[int, OrientedBox]:
+type Boxes = Mapping[int, OrientedBox]
+
+
+def fit_boxes(frame: Frame, labels: np.ndarray, earlier: Boxes) -> dict[int, OrientedBox]:
     """A box for each label above 0 that has measured points. Axes follow the `earlier` boxes'."""
-    if frame.estimated:
-        return {}
     small = frame.at_most(HALF_VGA)
-    flat = _without_rims(resize_nearest(labels, small.shape) * small.valid, small.depth).ravel()
-    pixels = np.flatnonzero(flat)
-    pixels = pixels[np.argsort(flat[pixels], kind="stable")]
-    rays, normals = small.camera.rays(small.shape).reshape(-1, 3), small.normals.reshape(3, -1)
-    pose, boxes = np.eye(4) if frame.pose is None else frame.pose, {}
-    for own in np.split(pixels, np.flatnonzero(flat[pixels[1:]] != flat[pixels[:-1]]) + 1):
-        if len(own) >= _LEAST_POINTS:
-            label, own = int(flat[own[0]]), _spread(own, _MOST_POINTS)
-            own = own[_without_strays(small.depth.take(own))]
-            points = rays[own] * small.depth.take(own)[:, None]
-            faces = normals[:, _spread(own, _MOST_NORMALS)].T @ pose[:3, :3].T
-            boxes[label] = _box(points @ pose[:3, :3].T + pose[:3, 3], faces, earlier.get(label))
-    return boxes
+    ids, labels = np.unique(resize_nearest(labels, small.shape), return_inverse=True)
+    ids, labels = np.union1d(0, ids), (labels.reshape(small.shape) + (ids[0] > 0)).astype(np.uint16)
+    clouds = Clouds.of(small, solid_labels(small, labels, np.zeros((len(ids), 4))), len(ids))
+    boxes = boxes_of(clouds, np.zeros((len(ids), 4)), [earlier.get(n) for n in ids.tolist()])
+    return {label: box for label, box in zip(ids.tolist(), boxes, strict=True) if box}
 
 
-def _without_rims(labels: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Clears the pixels along an outline whose depth is the background's."""
-    inner = cv2.erode(labels, _NEIGHBOURS) == cv2.dilate(labels, _NEIGHBOURS)
-    farthest = cv2.dilate(depth * inner, _NEIGHBOURS)
-    return labels * ((depth <= farthest * (1 + _RIM_STEP)) | (farthest == 0))
+def boxes_of(
+    clouds: Clouds, ground: np.ndarray, earlier: Sequence[OrientedBox | None]
+) -> list[OrientedBox | None]:
+    """Each label's box. Where `ground` gives it a plane, it is upright and reaches down to that.
 
-
-def _spread(items: np.ndarray, most: int) -> np.ndarray:
-    """At most so many, at golden-ratio steps, which no image width can line up with."""
-    if len(items) <= most:
-        return items
-    return items[(np.arange(most) * 0.6180339887 % 1 * len(items)).astype(np.intp)]
-
-
-def _without_strays(depths: np.ndarray) -> np.ndarray:
-    order = np.argsort(depths)
-    ordered = depths[order]
-    clusters = np.cumsum(np.diff(ordered, prepend=ordered[0]) > _GAP * ordered)
-    sizes = np.bincount(clusters)
-    return order[sizes[clusters] >= _STRAY_SHARE * sizes.max()]
-
-
-def _box(points: np.ndarray, normals: np.ndarray, earlier: OrientedBox | None) -> OrientedBox:
-    """The largest face gives one axis, and the smallest rectangle around its view the others.
-
-    Principal axes would not do: a camera sees only some faces, and those pull them askew.
+    Otherwise the largest face gives one axis. Principal axes would not do: a camera sees only some
+    faces, and those pull them askew.
     """
-    seeds = _spread(normals, 24)
-    facing = seeds[(seeds @ normals.T > _SAME_FACE).sum(axis=1).argmax()]
-    for _ in range(4):
-        facing = (normals @ facing > _SAME_FACE) @ normals
-        facing /= np.linalg.norm(facing)
-    basis = np.linalg.svd(facing[None].astype(float))[2].T
-    basis[:, 2] *= np.sign(np.linalg.det(basis))
-    angle = np.radians(cv2.minAreaRect((points @ basis[:, 1:]).astype(np.float32))[2])
-    axes = basis @ Rotation.from_rotvec([angle, 0, 0]).as_matrix()
-    reference = np.eye(3) if earlier is None else earlier.axes
-    box = _enclosing(
-        points, axes @ _TURNS[(_TURNS * (axes.T @ reference)).sum(axis=(1, 2)).argmax()]
-    )
-    if earlier is None:
-        return box
-    steady = _enclosing(points, earlier.axes)
-    return steady if np.prod((steady.size + 0.01) / (box.size + 0.01)) <= _STEADINESS else box
+    pose = np.eye(4) if clouds.frame.pose is None else clouds.frame.pose
+    stands = ground[:, 3] != 0
+    ups = ground[:, :3].copy()
+    _fill_in_faces(ups, clouds.frame.normals.reshape(3, -1), clouds.pixels, clouds.starts)
+    before = pose[:3, :3].T @ np.array([box.axes if box else np.eye(3) for box in earlier])
+    axes = tightest_axes(clouds, ups)
+    low, high = extents(clouds, axes)
+    if any(earlier):
+        steady = np.where(stands[:, None, None], _stood_up(before, ups), before)
+        steady_low, steady_high = extents(clouds, steady)
+        growth = ((steady_high - steady_low + 0.01) / (high - low + 0.01)).prod(axis=1)
+        kept = (growth <= _STEADINESS) & [box is not None for box in earlier]
+        axes[kept], low[kept], high[kept] = steady[kept], steady_low[kept], steady_high[kept]
+    low[stands, 2] = ground[stands, 3]
+    high = np.maximum(high, low)
+    likeness = (axes.swapaxes(1, 2) @ before).reshape(-1, 9) @ _TURNS.reshape(-1, 9).T
+    turns, axes = _TURNS[likeness.argmax(axis=1)], pose[:3, :3] @ axes
+    centres = np.einsum("kij,kj->ki", axes, (low + high) / 2) + pose[:3, 3]
+    sizes = np.einsum("ki,kij->kj", high - low, abs(turns))
+    return [
+        OrientedBox(*box) if count >= LEAST_POINTS else None
+        for count, *box in zip(clouds.counts, centres, axes @ turns, sizes, strict=True)
+    ]
 
 
-def _enclosing(points: np.ndarray, axes: np.ndarray) -> OrientedBox:
-    along, beyond = np.sort((points @ axes).T), int(_TRIM * len(points))
-    low, high = along[:, beyond], along[:, -1 - beyond]
-    return OrientedBox(axes @ (low + high) / 2, axes, high - low)
+def tightest_axes(clouds: Clouds, ups: np.ndarray) -> np.ndarray:
+    """(labels, 3, 3): z is the label's `up`, and x and y give the smallest rectangle."""
+    axes = _stood_up(np.broadcast_to(np.eye(3), (len(ups), 3, 3)), ups)
+    angles = _tightest_angles(clouds.points, clouds.starts, axes)
+    return axes @ Rotation.from_rotvec(np.outer(angles, (0, 0, 1))).as_matrix()
+
+
+def extents(clouds: Clouds, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far each label's points reach along its axes, down and up."""
+    return _extents(clouds.points, clouds.starts, np.array(axes, order="C"))
+
+
+def _stood_up(axes: np.ndarray, ups: np.ndarray) -> np.ndarray:
+    """Axes whose z is `ups`, and whose x is the most level of `axes`, levelled."""
+    rises = np.einsum("ki,kij->kj", ups, axes)
+    rows, level = np.arange(len(ups)), abs(rises).argmin(axis=1)
+    x = axes[rows, :, level] - rises[rows, level, None] * ups
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    return np.stack([x, np.cross(ups, x), ups], axis=2)
+
+
+@kernel
+def _spread(start: int, stop: int, most: int) -> np.ndarray:
+    """At most so many indices, at golden-ratio steps, which no image width can line up with."""
+    indices = np.arange(start, min(stop, start + most))
+    for k in range(most if stop - start > most else 0):
+        indices[k] = start + int(k * 0.6180339887 % 1 * (stop - start))
+    return indices
+
+
+@kernel
+def _along(points: np.ndarray, indices: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    along = np.empty((3, len(indices)), np.float32)
+    for k, axis in np.ndindex(len(indices), 3):
+        x, y, z = points[indices[k], 0], points[indices[k], 1], points[indices[k], 2]
+        along[axis, k] = x * axes[0, axis] + y * axes[1, axis] + z * axes[2, axis]
+    return along
+
+
+@kernel
+def _fill_in_faces(
+    ups: np.ndarray, normals: np.ndarray, pixels: np.ndarray, starts: np.ndarray
+) -> None:
+    """Gives each label whose `up` is zero the normal of its largest face."""
+    for label in range(len(ups)):
+        if ups[label, 0] or ups[label, 1] or ups[label, 2]:
+            continue
+        own, most = pixels[_spread(starts[label], starts[label + 1], _MOST_NORMALS)], 0
+        ups[label, 2] = -1
+        for attempt in range(_SEEDS + 3 if len(own) else 0):
+            seed = own[min(attempt, _SEEDS - 1) * len(own) // _SEEDS]
+            a, b, c = normals[0, seed], normals[1, seed], normals[2, seed]
+            if attempt >= _SEEDS:
+                a, b, c, most = ups[label, 0], ups[label, 1], ups[label, 2], 0
+            x, y, z, count = 0.0, 0.0, 0.0, 0
+            for n in own:
+                if a * normals[0, n] + b * normals[1, n] + c * normals[2, n] > _SAME_FACE:
+                    x, y, z = x + normals[0, n], y + normals[1, n], z + normals[2, n]
+                    count += 1
+            if count > most:
+                length, most = np.sqrt(x * x + y * y + z * z), count
+                ups[label, 0], ups[label, 1], ups[label, 2] = x / length, y / length, z / length
+
+
+@kernel
+def _tightest_angles(points: np.ndarray, starts: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    angles = np.zeros(len(axes))
+    for label in range(len(axes)):
+        along = _along(points, _spread(starts[label], starts[label + 1], _MOST_TURNED), axes[label])
+        least = np.float32(np.inf)
+        for step, reach in ((np.radians(9), 5), (np.radians(2), 3), (np.radians(0.5), 2)):
+            middle = angles[label]
+            for angle in middle + step * np.arange(-reach, reach + 1):
+                cos, sin = np.float32(np.cos(angle)), np.float32(np.sin(angle))
+                left = near = np.float32(1e9)
+                right = far = np.float32(-1e9)
+                for k in range(along.shape[1]):
+                    x, y = (
+                        cos * along[0, k] + sin * along[1, k],
+                        cos * along[1, k] - sin * along[0, k],
+                    )
+                    left, right, near, far = min(left, x), max(right, x), min(near, y), max(far, y)
+                area = (right - left) * (far - near)
+                if area < least:
+                    angles[label], least = angle, area
+    return angles
+
+
+@kernel
+def _extents(
+    points: np.ndarray, starts: np.ndarray, axes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    low, high = np.zeros((len(axes), 3)), np.zeros((len(axes), 3))
+    for label in range(len(axes)):
+        along = _along(points, _spread(starts[label], starts[label + 1], _MOST_POINTS), axes[label])
+        beyond = int(_TRIM * along.shape[1])
+        for axis in range(3 if along.size else 0):
+            low[label, axis] = -_largest(along[axis], np.float32(-1), beyond)
+            high[label, axis] = _largest(along[axis], np.float32(1), beyond)
+    return low, high
+
+
+@kernel
+def _largest(values: np.ndarray, sign: Scalar, skipped: int) -> float:
+    """The largest of `sign * values`, after the `skipped` largest."""
+    top = np.full(skipped + 1, -np.inf)
+    for value in values:
+        rank = skipped
+        if sign * value > top[rank]:
+            while rank and sign * value > top[rank - 1]:
+                top[rank], rank = top[rank - 1], rank - 1
+            top[rank] = sign * value
+    return top[skipped]

@@ -1,5 +1,6 @@
 """Results as PNG files, as an animation and as a video."""
 
+import json
 from pathlib import Path
 
 import cv2
@@ -22,12 +23,14 @@ def write_png(path: Path, image: np.ndarray) -> None:
 
 
 def write_pictures(folder: Path, name: str, result: Result) -> None:
-    """`<name>_labels.png` (16-bit ids), `<name>_mask.png` and `<name>_overlay.png`.
+    """A PNG file for each of the result's images, and `<name>_objects.json`.
 
     Estimated depth is saved too, in millimetres.
     """
     folder.mkdir(exist_ok=True)
     images = {"labels": result.labels, "mask": result.mask, "overlay": result.overlay()}
+    images |= {"objects": result.object_labels, "surfaces": result.surface_labels}
+    (folder / f"{name}_objects.json").write_text(json.dumps(result.summary(), indent=1) + "\n")
     if result.frame.estimated:
         images["estimated"] = to_millimetres(result.depth_filled)
     for kind, image in images.items():

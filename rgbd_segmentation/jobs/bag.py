@@ -75,7 +75,7 @@ def process_bag(
     names = list(OUTPUTS) if "all" in outputs else outputs
     if unknown := set(names) - set(OUTPUTS):
         raise SettingError(f"--outputs are {', '.join(OUTPUTS)}; not {', '.join(sorted(unknown))}")
-    computed = {*names, "labels", "object/mask"} if pictures or video else names
+    computed = {*names, "overlay"} if pictures or video else names
     report = BagReport()
 
     def write(answer: Answer, time: int) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.sample import Sample
 from ..draw.sheet import sheet_row
 from ..errors import FrameError
+from ..evaluation.panoptic import Matches, background_share, lists_objects, object_scores
 from ..evaluation.scores import mask_scores, mean_scores, scene_scores
 from ..io.folders import find_frames
 from ..io.pictures import write_png
@@ -31,6 +32,8 @@ _TITLES = {
     "rand": "Rand index",
     "covering": "Covering",
     "region_iou": "Region IoU",
+    "pq": "Objects: PQ",
+    "found": "Found",
     "f": "F",
     "precision": "Precision",
     "recall": "Recall",
@@ -39,16 +42,20 @@ _TITLES = {
 
 @dataclass
 class EvaluationReport(Report):
-    """`each` has the scores by frame, and `milliseconds` is the median frame's time."""
+    """`each` has the scores by frame, and `milliseconds` is the median frame's time.
+
+    `pooled` has the scores of the objects, which are not means over the frames.
+    """
 
     source: Path
     preset: str
     each: dict[str, Scores]
+    pooled: Scores
     milliseconds: float
 
     @property
     def means(self) -> Scores:
-        return mean_scores(list(self.each.values()))
+        return mean_scores(list(self.each.values())) | self.pooled
 
     def __str__(self) -> str:
         lines = [f"{self.source}: {len(self.each)} frames, preset {self.preset}"]
@@ -65,11 +72,16 @@ def evaluate_folder(
     source: Path,
     settings: Settings,
     *,
+    objects: bool | None = None,
     sheet: Path | None = None,
     overwrite: bool = False,
     progress: Progress = SILENT,
 ) -> EvaluationReport:
-    """`sheet` is a PNG file to write, of the worst frames."""
+    """`sheet` is a PNG file to write, of the worst frames.
+
+    `objects` says whether the labels are objects on a background of 1. By default they are if
+    that label covers most of the truth.
+    """
     found = find_frames(source, settings.max_pair_gap)
     frames = [
         files
@@ -81,6 +93,7 @@ def evaluate_folder(
             f"no frame in {source} has the <id>_labels or <id>_mask that the mode needs"
         )
     camera = folder_camera(source, settings)
+    matches, backgrounds = dict[str, Matches](), list[float]()
     each, seconds, worst = {}, [], list[tuple[float, np.ndarray]]()
     with Staging(input_files(source, settings, found), overwrite=overwrite) as staging:
         picture = sheet and staging.add(sheet, "sheet")
@@ -96,15 +109,23 @@ def evaluate_folder(
                 else "scene"
             )
             pipeline, start = Pipeline(settings, mode=mode), time.perf_counter()
-            result = pipeline.process(sample.color, sample.depth, sample.camera)
+            wanted = ["labels", "mask", *["objects"] * bool(files.labels and objects is not False)]
+            result = pipeline.process(sample.color, sample.depth, sample.camera, wanted=wanted)
             seconds.append(time.perf_counter() - start)
             scores = each[files.name] = _scores(sample, result)
+            if sample.labels is not None and result.object_labels is not None:
+                matches[files.name] = Matches.of(result.object_labels, sample.labels)
+                backgrounds.append(background_share(sample.labels))
             if picture:
                 name, sign = ("voi", -1) if "voi" in scores else ("f", 1)
                 caption = f"{files.name}: {_TITLES[name]} {scores[name]:.2f}"
                 row = sheet_row(sample, result.labels, result.mask, caption)
                 worst = sorted([*worst, (sign * scores[name], row)], key=lambda e: e[0])[:_WORST]
-        report = EvaluationReport(source, settings.preset, each, 1000 * median(seconds))
+        pooled: Scores = {}
+        if matches and (objects or lists_objects(backgrounds)):
+            pooled = object_scores(matches.values())
+            each |= {name: each[name] | object_scores([own]) for name, own in matches.items()}
+        report = EvaluationReport(source, settings.preset, each, pooled, 1000 * median(seconds))
         report.interrupted = progress.interrupted
         if sheet and picture and not report.interrupted:
             write_png(picture, np.vstack([row for _, row in worst]))

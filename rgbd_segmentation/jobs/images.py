@@ -11,7 +11,7 @@ from ..io.frame_files import FrameFiles
 from ..io.pictures import write_pictures
 from ..io.staging import Staging
 from ..messages.warm_up import COMPILING, warm_up
-from ..pipeline import Pipeline
+from ..pipeline import PICTURED, Pipeline
 from ..preprocess.preparation import NO_DEPTH
 from ..settings import Settings
 from .inputs import folder_camera, input_files, read_sample
@@ -57,7 +57,9 @@ def process_images(
                         pipeline.choose(box=box, point=point)
                 try:
                     sample = read_sample(files, camera, settings)
-                    result = pipeline.process(sample.color, sample.depth, sample.camera)
+                    result = pipeline.process(
+                        sample.color, sample.depth, sample.camera, wanted=PICTURED
+                    )
                 except FrameError as error:
                     progress.say(f"{files.name}: {error}")
                     bad += 1

@@ -9,6 +9,7 @@ from ..core.depth import to_units
 from ..core.transforms import transformed
 from ..draw.overlay import PALETTE
 from ..geometry.boxes import OrientedBox
+from ..pipeline import PICTURED
 from ..result import Result
 from .intake import Input
 from .wire import IMAGE, Fields, header, image_fields
@@ -118,7 +119,7 @@ OUTPUTS = {
     "object/cloud": Output(
         _CLOUD, _BOTH, lambda r, s: _cloud(s, r.cloud(object_only=True), dense=True), "scene"
     ),
-    "overlay": Output(IMAGE, _BOTH, lambda r, s: _image(s, r.overlay(), "rgb8")),
+    "overlay": Output(IMAGE, PICTURED, lambda r, s: _image(s, r.overlay(), "rgb8")),
     "depth_filled": Output(IMAGE, (), _depth_filled),
     "depth_valid": Output(IMAGE, (), lambda r, s: _image(s, r.depth_valid, "mono8")),
     "cloud": Output(_CLOUD, ("labels",), lambda r, s: _cloud(s, r.cloud(), dense=False)),

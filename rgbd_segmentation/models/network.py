@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import onnx
@@ -46,7 +46,7 @@ class Network:
 
     def __call__(self, values: np.ndarray, threads: int = 1) -> Outputs:
         """Every output by name, for float32 `values`. They are the same for any `threads`."""
-        name, names = self.graph.graph.input[0].name, [o.name for o in self.graph.graph.output]
+        name, *names = self._names
         # Only for a known size does ONNX Runtime keep images in its fast layout between layers.
         shape = values.shape if values.ndim == 4 else ()
         try:
@@ -60,6 +60,10 @@ class Network:
             if not isinstance(found, np.ndarray) or (found.shape, found.dtype) != (owed, "f4"):
                 raise self.refusal(f"it must give `{name}` as float32 of shape {owed}")
         return outputs
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [value.name for value in (self.graph.graph.input[0], *self.graph.graph.output)]
 
     def refusal(self, reason: str) -> ModelError:
         return damaged(self.source, reason)
@@ -89,8 +93,8 @@ def _short(provider: str) -> str:
 def _session(network: Network, shape: Dimensions, threads: int) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, _FATAL_ONLY
-    # A thread that spins while it waits would take a core from the package's own.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A thread that went on spinning after a run would take a core from the package's own.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     dimensions = network.graph.graph.input[0].type.tensor_type.shape.dim
     for dimension, size in zip(dimensions, shape, strict=False):
         if dimension.dim_param:

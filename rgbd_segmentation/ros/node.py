@@ -186,6 +186,8 @@ class SegmentationNode(LifecycleNode):
         if answer.after_time_jump:
             lost = ", and the chosen object is lost until it is chosen again" * pipeline.has_choice
             self._warn(f"time jumped back, so tracking starts afresh{lost}")
+        if answer.result.reason:
+            self._warn(f"lost: {answer.result.reason}")
         if not answer.result.frame.valid.any():
             self._warn(NO_DEPTH)
 

@@ -12,6 +12,7 @@ from .memory import Memory
 from .motion import Motion
 
 NONE, FOUND, CHOSEN, LOST = "none", "found", "chosen", "lost"
+_GONE = "the chosen object is hidden or out of view"
 _DEEPEST = 0.3  # metres, or a share of the distance: how far inside an object its point may lie
 
 
@@ -35,14 +36,18 @@ class Choice:
                     "in the optical frame, x is right, y is down and z is forward"
                 )
 
-    def prompt(self, frame: Frame) -> Prompt:
-        """The prompt in `frame`, which is empty while something hides the position."""
+    def prompt(self, frame: Frame) -> tuple[Prompt, str]:
+        """The prompt in `frame`; or an empty one, and why nothing is seen at the position."""
         if self.position is None:
-            return checked_prompt(self.box, self.point, frame.shape)
+            return checked_prompt(self.box, self.point, frame.shape), ""
         x, y = frame.camera.project(np.array([self.position], float))[0].round(1).tolist()
         prompt, distance = checked_prompt(None, (x, y), frame.shape), self.position[2]
         seen = 0 if frame.estimated else frame.depth[int(y), int(x)]
-        return Prompt() if 0 < seen < distance - _DEEPEST * max(distance, 1) else prompt
+        if not seen or abs(seen - distance) <= _DEEPEST * max(distance, 1):
+            return prompt, ""
+        cause = "something hides it" if seen < distance else "it lies in free space"
+        where = f"the chosen position is {distance:.2f} m away, and the camera sees {seen:.2f} m"
+        return Prompt(), f"{where}: {cause}"
 
 
 class Follower:
@@ -60,6 +65,7 @@ class Follower:
         self._memory: Memory | None = None
         self._expected: np.ndarray | None = None
         self.saliency: Saliency | None = None
+        self.reason = _GONE  # whenever it is lost
 
     def state(self, *, seen: bool) -> str:
         if self.has_choice:
@@ -87,6 +93,7 @@ class Follower:
             # A method that filters saliency has its own way through a video.
             if mask.any() and saliency is None:
                 self._memory = Memory(now, mask)
+            self.reason = _GONE if mask.any() else "there is no object at the chosen place"
             return (mask if mask.any() else None), None
         mask = mask & ((frame.depth >= self._memory.nearest) | ~frame.valid)
         if self._memory.accept(now, expected, mask):
@@ -95,11 +102,11 @@ class Follower:
         return None, self._restart(frame)
 
     def _restart(self, frame: Frame) -> Prompt | None:
-        """The prompt for a new object, unless a chosen one is lost or is still hidden."""
+        """The prompt for a new object, unless a chosen one is lost or cannot be seen yet."""
         if self.has_choice and self._pending is None:
             return None
         choice, self._pending, self._memory = self._pending, None, None
-        prompt = choice.prompt(frame) if choice else Prompt()
+        prompt, self.reason = choice.prompt(frame) if choice else (Prompt(), _GONE)
         if choice and not prompt:
             self._pending = choice
             return None

@@ -15,6 +15,7 @@ class Motion:
 
     def __init__(self, before: Frame, now: Frame, flow: np.ndarray) -> None:
         self.before, self.now, self._flow = before, now, flow
+        self._maps: dict[tuple[int, int], np.ndarray] = {}
 
     def carried(self, image: np.ndarray) -> np.ndarray:
         """An image of the earlier frame, of any size, as it would be now. What is new is 0."""
@@ -47,10 +48,12 @@ class Motion:
 
     def _sources(self, height: int, width: int) -> np.ndarray:
         """(height, width, 2): the position that each pixel had in the earlier frame."""
-        across, down = cv2.split(resize_smooth(self._flow, (height, width)))
-        across = across * (width / _FLOW_SHAPE[1]) + np.arange(width, dtype=np.float32)
-        down = down * (height / _FLOW_SHAPE[0]) + np.arange(height, dtype=np.float32)[:, None]
-        return cv2.merge([across, down])
+        if (height, width) not in self._maps:
+            across, down = cv2.split(resize_smooth(self._flow, (height, width)))
+            across = across * (width / _FLOW_SHAPE[1]) + np.arange(width, dtype=np.float32)
+            down = down * (height / _FLOW_SHAPE[0]) + np.arange(height, dtype=np.float32)[:, None]
+            self._maps[height, width] = cv2.merge([across, down])
+        return self._maps[height, width]
 
 
 class MotionMeter:

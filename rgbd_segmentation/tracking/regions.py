@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.labels import Partition, overlaps
+from ..core.labels import overlaps
 from .motion import Motion
 
 LAST_ID = 65535
@@ -29,12 +29,11 @@ class RegionTracker:
             self._last, self._usual = motion.carried(self._last), motion.carried(self._usual)
         return self._last
 
-    def update(self, partition: Partition) -> np.ndarray:
-        """The id of each of the partition's parts."""
-        index_of_part = partition.ids_by_size()
-        regions = index_of_part.take(partition.parts[::2, ::2])
-        if self._last is None or self._last.shape != partition.parts.shape:
-            self._last = np.zeros(partition.parts.shape, np.uint16)
+    def update(self, parts: np.ndarray, index_of_part: np.ndarray) -> np.ndarray:
+        """The id of each index, which counts from 1. Index 0 is no region, and has the id 0."""
+        regions = index_of_part.take(parts[::2, ::2])
+        if self._last is None or self._last.shape != parts.shape:
+            self._last = np.zeros(parts.shape, np.uint16)
             self._usual = np.zeros((*regions.shape, 2), np.uint16)
         usual, lead = self._usual.transpose(2, 0, 1)
         earlier = np.stack([self._last[::2, ::2], usual])
@@ -44,8 +43,8 @@ class RegionTracker:
         now = ids.take(regions)
         usual = np.where(lead == 0, now, usual)
         lead = np.where(usual == now, np.minimum(lead + 1, _MOST_VOTES), lead - 1)
-        self._last, self._usual = ids[index_of_part].take(partition.parts), np.dstack([usual, lead])
-        return ids[index_of_part]
+        self._last, self._usual = ids[index_of_part].take(parts), np.dstack([usual, lead])
+        return ids
 
     def _fresh_id(self, in_use: np.ndarray) -> int:
         while True:
@@ -59,7 +58,7 @@ def _matched(regions: np.ndarray, earlier: np.ndarray, count: int) -> np.ndarray
     present = np.bincount(earlier.ravel()) > 0
     old_ids = np.flatnonzero(present)
     table = overlaps(np.broadcast_to(regions, earlier.shape), (present.cumsum() - 1).take(earlier))
-    table[:, old_ids == 0] = 0
+    table[0] = table[:, old_ids == 0] = 0
     smaller = np.minimum(table.sum(axis=1, keepdims=True), table.sum(axis=0))
     pairs = np.argwhere(table > _LEAST_OVERLAP * smaller)
     ids, taken = np.zeros(count, np.uint16), set()

@@ -1,6 +1,6 @@
 """Remembering: what earlier frames say of this one, in plain state that pickles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,11 +16,14 @@ class Tracked:
     """`ids` has the lasting id of each part of the partition. `mask` is None with no object.
 
     `retry` is set when the object that was found has gone, and another may take its place.
+    `object_ids` and `surface_ids` are those of the detections and their planes, after a first 0.
     """
 
-    ids: np.ndarray | None
-    mask: np.ndarray | None
-    retry: Prompts | None
+    ids: np.ndarray | None = None
+    mask: np.ndarray | None = None
+    retry: Prompts | None = None
+    object_ids: np.ndarray = field(default_factory=lambda: np.zeros(1, np.intp))
+    surface_ids: np.ndarray = field(default_factory=lambda: np.zeros(1, np.intp))
 
 
 class Tracker:
@@ -28,24 +31,37 @@ class Tracker:
 
     def __init__(self) -> None:
         self.regions, self.follower, self._meter = RegionTracker(), Follower(), MotionMeter()
+        self.objects, self.surfaces = RegionTracker(), RegionTracker()
 
     def reset(self) -> None:
         """The next frame has nothing to do with the last."""
         self._meter = MotionMeter()
 
-    def predict(self, frame: Frame, *, regions: bool = True, thing: bool = True) -> Prompts:
-        """What is remembered, in this view. The `regions` or the `thing` may be left untracked."""
+    def predict(
+        self, frame: Frame, *, regions: bool = True, thing: bool = True, detections: bool = True
+    ) -> Prompts:
+        """What is remembered, in this view. Each of the three may be left untracked."""
         motion = self._meter.measure(frame)
         previous = self.regions.predict(motion if regions else None)
+        for tracker in (self.objects, self.surfaces):
+            tracker.predict(motion if detections else None)
         if not thing:
             self.follower.forget()
-            return Prompts(regions, previous)
-        prompt = self.follower.predict(frame, motion)
-        return Prompts(regions, previous, prompt, self.follower.saliency)
+        prompt = self.follower.predict(frame, motion) if thing else None
+        return Prompts(regions, previous, prompt, self.follower.saliency, detections)
 
     def update(self, frame: Frame, seen: Seen) -> Tracked:
-        ids = None if seen.regions is None else self.regions.update(seen.regions)
+        tracked = Tracked()
+        if seen.regions:
+            indices = seen.regions.ids_by_size()
+            tracked = Tracked(self.regions.update(seen.regions.parts, indices)[indices])
+        if found := seen.detections:
+            tracked = replace(
+                tracked,
+                object_ids=self.objects.update(found.partition.parts[::2, ::2], found.object_of),
+                surface_ids=self.surfaces.update(found.partition.parts[::4, ::4], found.plane_of),
+            )
         if seen.mask is None:
-            return Tracked(ids, None, None)
+            return tracked
         mask, retry = self.follower.update(frame, seen.mask, seen.saliency)
-        return Tracked(ids, mask, None if retry is None else Prompts(object=retry))
+        return replace(tracked, mask=mask, retry=None if retry is None else Prompts(object=retry))

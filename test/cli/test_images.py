@@ -10,6 +10,9 @@ import pytest
 
 import rgbd_segmentation as rs
 from rgbd_segmentation.core.images import read_array
+from rgbd_segmentation.evaluation import scenes
+from rgbd_segmentation.evaluation.panoptic import Matches, object_scores
+from rgbd_segmentation.io.pictures import write_png
 from support import bags
 from support import messages as m
 from support.commands import fails, run, succeeds
@@ -136,3 +139,23 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "rgbd_segmentation", "bag", "--help"]
     outcome = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--max-pair-gap" in outcome.stdout and "numpy" not in outcome.stderr
+
+
+def test_images_writes_the_objects_and_evaluate_scores_them(tmp_path):
+    sample, frames = scenes.cluttered_table(0, 5).shoot(), tmp_path / "frames"
+    frames.mkdir()
+    images = {"color": sample.color, "depth": sample.depth, "labels": scenes.object_truth(sample)}
+    for role, image in images.items():
+        write_png(frames / f"a_{role}.png", image)
+    succeeds("images", frames, "-o", tmp_path / "out")
+    labels = cv2.imread(str(tmp_path / "out" / "a_objects.png"), cv2.IMREAD_UNCHANGED)
+    listed = json.loads((tmp_path / "out" / "a_objects.json").read_text())
+    expected = rs.find_objects(sample.color, sample.depth)
+    assert (labels == sum(found.id * found.mask for found in expected)).all()
+    assert [entry["centre"] for entry in listed["objects"]] == [
+        o.box.centre.tolist() for o in expected
+    ]
+    assert "support" in [surface["kind"] for surface in listed["surfaces"]]
+    scores = json.loads(succeeds("evaluate", frames, "--json"))
+    assert scores["pq"] == object_scores([Matches.of(labels, images["labels"])])["pq"] > 0.7
+    assert "pq" not in json.loads(succeeds("evaluate", frames, "--json", "--no-objects"))

@@ -265,7 +265,7 @@ def test_outputs_may_lie_among_the_inputs():
     for _ in range(2):
         succeeds("evaluate", frames, "--sheet", frames / "worst.png", "--overwrite")
         succeeds("images", frames, "-o", frames / "results", "--overwrite")
-    assert len(visible(frames)) == 11 and len(visible(frames / "results")) == 9
+    assert len(visible(frames)) == 11 and len(visible(frames / "results")) == 18
 
 
 @each(FOLDERS)
@@ -358,7 +358,8 @@ def test_a_shorter_rerun_leaves_no_stale_picture():
     succeeds(*ALL["images"].line())
     Path("../inputs/frames/c_color.png").unlink()
     succeeds(*ALL["images"].line(), "--mode", "object")
-    assert visible("out") == [f"{n}_{kind}.png" for n in "ab" for kind in ("mask", "overlay")]
+    kinds = ("mask.png", "objects.json", "objects.png", "overlay.png", "surfaces.png")
+    assert visible("out") == [f"{name}_{kind}" for name in "ab" for kind in kinds]
 
 
 def test_a_folder_that_was_emptied_moved_or_copied_is_still_usable():
@@ -391,7 +392,7 @@ def test_nested_outputs_are_all_there(output, png, video):
     for extra in ([], ["--overwrite"]):
         succeeds("bag", "../inputs/bag", output, "--png", png, "--video", video, *extra)
         assert len(read_bag(Path(output))["labels"]) == 3
-        assert len(list(Path(png).glob("*.png"))) == 9
+        assert len(list(Path(png).glob("*.png"))) == 15
         assert cv2.VideoCapture(video).get(cv2.CAP_PROP_FRAME_COUNT) == 3
     succeeds("bag", "../inputs/bag", output, "--png", png, "--overwrite")
     assert Path(video).exists()

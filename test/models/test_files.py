@@ -21,7 +21,8 @@ from rgbd_segmentation.models import vetting
 from rgbd_segmentation.models.cues import frame_cues
 from rgbd_segmentation.models.files import FORMAT_VERSION, INTERFACES, load_model, save_model
 from rgbd_segmentation.objects.learned.views import prompted_cues
-from support.frames import covering, f_score
+from rgbd_segmentation.pipeline import PARTS
+from support.frames import covering, f_score, room
 
 FOLDER = Path(__file__).with_name("format1")
 RELEASED = dict(np.load(FOLDER / "results.npz"))
@@ -53,10 +54,18 @@ def test_format_1_networks_give_what_they_gave(own):
     outputs = scene["cues"](frame_cues(FRAME)[None])
     close(outputs["border"][0, 0], "border")
     close(outputs["embedding"][0, :, ::4, ::4], "embedding")
-    close(scene["evidence"](RELEASED["evidence"])["merge"][:, 0], "merge")
+    rows = np.pad(RELEASED["evidence"], ((0, 0), (0, 6)), constant_values=9)  # of no weight here
+    close(scene["evidence"](rows)["merge"][:, 0], "merge")
     view = prompted_cues(FRAME, Prompt(box=(20, 10, 30, 30)))
     close(load_model("object", own["object"])["view"](view[None])["mask"][0, 0, ::3, ::3], "odds")
     close(rs.estimate_depth(COLOR, depth_model=own["depth"])[::2, ::2], "metres")
+
+
+def test_objects_are_still_found_beside_a_format_1_scene_model(own):
+    pipelines = rs.Pipeline(scene_model=own["scene"]), rs.Pipeline()
+    old, new = (p.process(room().color, room().depth, wanted=PARTS) for p in pipelines)
+    assert old.objects and (old.object_labels == new.object_labels).all()
+    assert (old.labels != new.labels).any()
 
 
 def test_format_1_models_decide_the_result(own):

@@ -4,7 +4,9 @@ import pytest
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.core.labels import commonest, contour_pairs, overlaps, pooled_contours
 from rgbd_segmentation.scene.learned import graph as g
-from rgbd_segmentation.scene.learned.evidence import evidence
+from rgbd_segmentation.scene.learned import links
+from rgbd_segmentation.scene.learned.detection import candidates, ranked
+from rgbd_segmentation.scene.learned.evidence import COLUMNS, evidence
 from rgbd_segmentation.scene.learned.merging import merge_rounds, round_count
 
 # 0 is the left half, 1 the top right and 2 the bottom right.
@@ -14,15 +16,16 @@ PARTS = np.kron([[0, 1], [0, 2]], np.ones((8, 8))).astype(np.int32)
 def graph_of(parts=PARTS, seed=None):
     """Part 2 is a metre farther, and the border map marks only its top row."""
     depth = np.where(PARTS == 2, 2, 1).astype(np.float32)
-    border, cues = np.zeros((16, 16), "f4"), np.zeros((40, 8, 8), "f4")
-    border[8, 9:] = 1
+    border, cues = np.full((16, 16), -99, "f4"), np.zeros((40, 8, 8), "f4")
+    border[8, 9:] = 99
     embedding = np.zeros((12, 8, 8), "f4")
     embedding[0] = 3 * (PARTS[::2, ::2] == 1)
     if seed is not None:
         rng = np.random.default_rng(seed)
         border, cues, embedding = (rng.random(a.shape, "f4") for a in (border, cues, embedding))
     frame = Frame.of(np.zeros((16, 16, 3), np.uint8), depth, None)
-    return g.Graph.of(frame, parts, cues, border, embedding), cues
+    objectness, kinds = np.where(PARTS == 1, 99, -99).astype("f4"), np.zeros((4, 4, 4), "f4")
+    return g.Graph.of(parts, g.Maps(frame, cues, border, objectness, embedding, kinds)), cues
 
 
 def by_ends(graph, column=slice(None)):
@@ -57,11 +60,15 @@ def test_label_operations():
 def test_a_graph_holds_exact_sums():
     graph = graph_of()[0]
     assert graph.regions[:, g.SIZE].tolist() == [128, 64, 64]
-    assert graph.regions[:, g.BORDERNESS].tolist() == [0, 0, 7]
+    assert graph.regions[:, g.BORDERNESS] == pytest.approx([0, 0, 7], abs=1e-9)
+    assert graph.regions[:, g.OBJECTNESS] == pytest.approx([0, 64, 0], abs=1e-9)
+    assert graph.regions[:, g.KINDS] == pytest.approx([32, 0, 16], abs=1e-9)
+    assert graph.regions[:, g.PLACE].tolist() == [128 * 3.5, 64 * 11.5, 64 * 11.5]
+    assert graph.regions[:, g.EMBEDDING_SQUARE].tolist() == [0, 576, 0]
     assert graph.regions[:, g.EMBEDDING].tolist() == [0, 192, 0]
     assert graph.regions[:, g.PLANE + 3].tolist() == [128, 64, 32]
     assert by_ends(graph, g.LENGTH) == {(0, 1): 8, (0, 2): 8, (1, 2): 8}
-    assert by_ends(graph, g.BORDER) == {(0, 1): 0, (0, 2): 0, (1, 2): 7}
+    assert by_ends(graph, g.BORDER) == pytest.approx({(0, 1): 0, (0, 2): 0, (1, 2): 7}, abs=1e-9)
     assert by_ends(graph, g.DRIFT) == {(0, 1): 24, (0, 2): 0, (1, 2): 24}
     steps = {(0, 1): 0, (0, 2): 8 / 1.05, (1, 2): 8 / 1.05}
     assert by_ends(graph, g.DEPTH_STEP) == pytest.approx(steps)
@@ -108,3 +115,17 @@ def test_a_void_stays_apart_and_a_speck_does_not():
     assert groups({(64, 8): 0.99}, 14, graph=graph) == [0, 1, 2]
     graph.regions[2, g.SIZE] = 15
     assert groups({(64, 8): 0.002}, 4, graph=graph) == [0, 1, 1]
+
+
+def test_pieces_that_do_not_touch_can_be_one_object():
+    stripes = np.tile(np.repeat([0, 1, 2], [6, 4, 6]), (16, 1)).astype(np.int32)
+    graph = graph_of(stripes)[0]
+    graph.regions[:, g.OBJECTNESS] = graph.regions[:, g.SIZE]
+    pairs, rows = links.piece_pairs(graph)
+    touching = rows[:, COLUMNS]
+    assert (pairs.tolist(), touching.tolist()) == ([[0, 1], [0, 2], [1, 2]], [1, 0, 1])
+    candidate_of, traits = candidates(graph, lambda rows: 0.5 - rows[:, COLUMNS])
+    assert candidate_of.tolist() == [1, 2, 1] and np.exp(traits[:, 0]) == pytest.approx([192, 64])
+    objects, scores = ranked(candidate_of, traits, lambda _: np.array([0.0, 2.0]))
+    assert objects.tolist() == [2, 1, 2] and scores == pytest.approx([0.881, 0.5], abs=1e-3)
+    assert ranked(candidate_of, traits, lambda _: np.array([-2.0, 2.0]))[0].tolist() == [0, 1, 0]

@@ -7,8 +7,9 @@ from ...core.perception import Saliency, Seen
 from ...core.prompts import Prompt
 from ...models.files import load_model
 from ...settings import ObjectSettings
-from .search import Search
+from .search import Prediction, Search
 
+_LARGE = 0.08  # of the image; a smaller mask is likely to be among other things
 _AGREEMENT = 0.6  # the share of a mask from estimated depth that colour alone must confirm
 
 
@@ -17,6 +18,7 @@ class LearnedObject:
 
     def __init__(self, settings: ObjectSettings, device: str, *, trust_estimates: bool) -> None:
         self._network = load_model("object", settings.object_model, device)["view"]
+        self._shipped = not settings.object_model  # a model of the user's own decides alone
         self._color_only, self._trust_estimates = settings.color_only, trust_estimates
 
     def __call__(
@@ -27,18 +29,31 @@ class LearnedObject:
         saliency: Saliency | None,
         threads: int,
     ) -> Seen:
-        def mask_of(shown: Frame, never: np.ndarray) -> np.ndarray:
+        def mask_of(found: Prediction | None) -> np.ndarray:
             mask = np.zeros(frame.shape, bool)
-            if found := Search(shown, self._network, never, threads).find(prompt):
+            if found:
                 mask[window(found.view)] = resize_smooth(found.odds, found.view[:1:-1]) > 0
             return mask
 
-        if not (self._color_only or frame.estimated):
-            no_return = resize_nearest(frame.at_most(QUARTER_VGA).voids, frame.shape) & ~frame.valid
-            return Seen(mask=mask_of(frame, excluded | no_return))
-        mask = mask_of(frame.at_depth(0), excluded)
-        if self._trust_estimates and not self._color_only:
-            solid = mask_of(frame, excluded)
-            if np.count_nonzero(solid & mask) > _AGREEMENT * np.count_nonzero(solid):
-                mask &= solid
-        return Seen(mask=mask)
+        def search(shown: Frame) -> Search:
+            return Search(shown, self._network, excluded, threads)
+
+        if self._color_only or frame.estimated:
+            mask = mask_of(search(frame.at_depth(0)).find(prompt))
+            if self._trust_estimates and not self._color_only:
+                solid = mask_of(search(frame).find(prompt))
+                if np.count_nonzero(solid & mask) > _AGREEMENT * np.count_nonzero(solid):
+                    mask &= solid
+            return Seen(mask=mask)
+        if prompt:
+            return Seen(mask=mask_of(search(frame).find(prompt)))
+        # Unasked, an area with no return is a window or the sky. Asked for, it may be a glass.
+        excluded = (
+            excluded | resize_nearest(frame.at_most(QUARTER_VGA).voids, frame.shape) & ~frame.valid
+        )
+        found = (foreground := search(frame)).find(prompt)
+        mask = mask_of(found)
+        if not self._shipped:
+            return Seen(mask=mask)
+        large = np.count_nonzero(mask) > _LARGE * mask.size
+        return Seen(mask=mask, doubtful=not (found and large and foreground.is_one_thing(found)))

@@ -17,6 +17,7 @@ CERTAIN = 12.0  # the log odds of a pixel that is settled
 _LEAST_PIECE = 12  # pixels of the view
 # Of the best piece's weight, for another to belong with it. Something may split a known object.
 _RIVAL_SHARE, _KNOWN_RIVAL_SHARE = 0.25, 0.05
+_SAME = 0.88  # IoU
 _OUTLINE_VETO = 1.5  # the most that a followed object's last outline can say against a pixel
 
 
@@ -37,6 +38,7 @@ class Search:
     def __init__(self, frame: Frame, network: Network, excluded: np.ndarray, threads: int) -> None:
         self._threads, self._whole = threads, (0, 0, *frame.shape[::-1])
         self._frame, self._network, self._excluded = frame, network, excluded
+        self._parts: dict[Box, Frame] = {}
 
     def find(self, prompt: Prompt) -> Prediction | None:
         """A close view of the prompted object, or with no prompt, of the foreground object."""
@@ -56,6 +58,12 @@ class Search:
         odds = np.add(*self._two_passes(view, Prompt(mask=rough), prompt)) / 2
         return self._cleaned(view, odds, known=False)
 
+    def is_one_thing(self, found: Prediction) -> bool:
+        """Whether a point deep inside `found` gives all of it again."""
+        part, pixels = self._part(found.view), found.odds > 0
+        again = self._odds(part, _deepest(pixels)) > 0
+        return bool(np.count_nonzero(pixels & again) > _SAME * np.count_nonzero(pixels | again))
+
     def _follow(self, expected: np.ndarray) -> Prediction | None:
         """An object that is being followed, of which `expected` is the last outline.
 
@@ -63,9 +71,7 @@ class Search:
         So the second pass starts afresh, from the point deepest inside it.
         """
         view, rough = self._close_up(expected, self._whole)
-        inside = np.pad(rough > 0.5, 1).view(np.uint8)
-        x, y = cv2.minMaxLoc(cv2.distanceTransform(inside, cv2.DIST_L2, 3))[3]
-        steady, fresh = self._two_passes(view, Prompt(mask=rough), Prompt(point=(x - 1, y - 1)))
+        steady, fresh = self._two_passes(view, Prompt(mask=rough), _deepest(rough > 0.5))
         return self._cleaned(view, (np.maximum(steady, -_OUTLINE_VETO) + fresh) / 2)
 
     def _close_up(self, chances: np.ndarray, view: Box) -> tuple[Box, np.ndarray]:
@@ -93,12 +99,17 @@ class Search:
         self, view: Box, first: Prompt, second: Prompt
     ) -> tuple[np.ndarray, np.ndarray]:
         """The log odds given each prompt. The second sees the mirror image, to err differently."""
-        part = self._frame.cropped(view).resized(VIEW)
+        part = self._part(view)
         return both(
             lambda: self._odds(part, first),
             lambda: self._odds(part.mirrored(), second.mirrored(VIEW[1]))[:, ::-1],
             self._threads,
         )
+
+    def _part(self, view: Box) -> Frame:
+        if view not in self._parts:
+            self._parts[view] = self._frame.cropped(view).resized(VIEW)
+        return self._parts[view]
 
     def _odds(self, part: Frame, prompt: Prompt) -> np.ndarray:
         return self._network(prompted_cues(part, prompt)[None])["mask"][0, 0]
@@ -107,6 +118,12 @@ class Search:
         odds[resize_nearest(self._excluded[window(view)], VIEW)] = -CERTAIN
         share = _KNOWN_RIVAL_SHARE if known else _RIVAL_SHARE
         return Prediction(view, odds) if _keep_main_pieces(odds, share) else None
+
+
+def _deepest(pixels: np.ndarray) -> Prompt:
+    distances = cv2.distanceTransform(np.pad(pixels, 1).view(np.uint8), cv2.DIST_L2, 3)
+    x, y = cv2.minMaxLoc(distances)[3]
+    return Prompt(point=(x - 1, y - 1))
 
 
 def _extent(pixels: np.ndarray, view: Box) -> Box:

@@ -4,7 +4,6 @@ import numpy as np
 
 from ...core.compiled import kernel
 from . import graph as g
-from .graph import distance
 
 # Each kind of evidence, and its columns in a row.
 KINDS = {
@@ -14,8 +13,9 @@ KINDS = {
     "colour": range(15, 19),
     "depth and normals": range(19, 32),
     "surface fit": range(32, 37),
+    "objectness and kind": range(37, 43),
 }
-COLUMNS = 37
+COLUMNS = 43
 BEND, TILT = 20, 23
 _NOISE = 1e-7  # the relative variance of inverse depth below which a fit counts as exact
 
@@ -70,18 +70,18 @@ def _evidence(regions: np.ndarray, ends: np.ndarray, contours: np.ndarray) -> np
         row[12] = b[g.BORDERNESS]
 
         row[13] = np.sqrt(line[g.DRIFT] / length)
-        row[14] = np.sqrt(distance(a, b, g.EMBEDDING, g.EMBEDDING_SIZE))
+        row[14] = np.sqrt(_distance(a, b, g.EMBEDDING, g.EMBEDDING_SIZE))
 
         row[15] = np.sqrt(line[g.COLOR_STEP] / length)
-        row[16] = np.sqrt(distance(a, b, g.COLOR, 1))
-        row[17] = np.sqrt(distance(a, b, g.COLOR + 1, 2))
+        row[16] = np.sqrt(_distance(a, b, g.COLOR, 1))
+        row[17] = np.sqrt(_distance(a, b, g.COLOR + 1, 2))
         row[18] = a[g.COLOR] + b[g.COLOR]
 
         row[19] = line[g.DEPTH_STEP] / length
         row[20] = line[g.BEND] / length
         row[21] = line[g.CONCAVITY] / length
         row[22] = line[g.GAPS] / length
-        row[23] = distance(a, b, g.NORMAL, 3)
+        row[23] = _distance(a, b, g.NORMAL, 3)
         row[24] = a[g.NORMAL + 1]
         row[25] = b[g.NORMAL + 1]
         row[26] = a[g.NEARNESS] - b[g.NEARNESS]
@@ -96,6 +96,13 @@ def _evidence(regions: np.ndarray, ends: np.ndarray, contours: np.ndarray) -> np
         row[34] = np.log(added / known + _NOISE)
         row[35] = added / (added + errors[small] + errors[large] + _NOISE)
         row[36] = added / (added + errors[small] + _NOISE * known)
+
+        row[37] = a[g.OBJECTNESS]
+        row[38] = b[g.OBJECTNESS]
+        row[39] = abs(a[g.OBJECTNESS] - b[g.OBJECTNESS])
+        row[40] = _distance(a, b, g.KINDS, 4)
+        row[41] = a[g.KINDS] + a[g.KINDS + 1]
+        row[42] = b[g.KINDS] + b[g.KINDS + 1]
     return rows
 
 
@@ -114,3 +121,12 @@ def _plane_error(a: np.ndarray, b: np.ndarray) -> float:
 @kernel
 def _both(a: np.ndarray, b: np.ndarray, moment: int) -> float:
     return a[g.PLANE + moment] + b[g.PLANE + moment]
+
+
+@kernel
+def _distance(a: np.ndarray, b: np.ndarray, first: int, count: int) -> float:
+    """The Euclidean distance between `count` entries of two vectors."""
+    square = np.float32(0)
+    for k in range(first, first + count):
+        square += (a[np.uintp(k)] - b[np.uintp(k)]) ** 2
+    return np.sqrt(square)

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import kernel
 from ...core.labels import join, numbered_trees
 from .evidence import BEND, TILT, evidence
-from .graph import SIZE, VOID, Graph
+from .graph import OBJECTNESS, SIZE, VOID, Graph
 
 # The chance of "same region" that each round asks for. Every `detail` runs a prefix of this one
 # list, which is why its levels nest. The first rounds do not cross creases, and so build faces.
@@ -22,7 +22,7 @@ _SPECK = 16  # pixels at 320x240
 _CREASE = 0.8  # about 30 degrees between normals, at the length that the network takes them
 _PERSISTENCE = 1.5  # added to a logit for agreeing with the previous frame
 
-# From rows of evidence to the log odds that each contour lies inside one true region.
+# From rows to log odds: here, that each contour lies inside one true region.
 Scorer = Callable[[np.ndarray], np.ndarray]
 
 
@@ -38,6 +38,16 @@ class Round:
 def round_count(detail: float) -> int:
     faces, objects = len(_FACE_ROUNDS), len(_FACE_ROUNDS) + len(_OBJECT_ROUNDS)
     return round(float(np.interp(detail, (0, 0.5, 1), (len(_CHANCES), objects, faces))))
+
+
+def merged_groups(
+    graph: Graph, score: Scorer, count: int, previous: np.ndarray | None = None
+) -> np.ndarray:
+    """Each region's group after `merge_rounds`."""
+    groups = np.arange(len(graph.regions), dtype=np.int32)
+    for step in merge_rounds(graph, score, count, previous):
+        groups = step.region_of[groups]
+    return groups
 
 
 def merge_rounds(
@@ -70,6 +80,7 @@ def _chosen(
         crease = min(rows[contour, BEND], rows[contour, TILT]) >= _CREASE
         # Nothing shows that an area with no return belongs to the surface beside it.
         apart = (2 * a[VOID] > a[SIZE]) != (2 * b[VOID] > b[SIZE])
+        apart &= 2 * a[OBJECTNESS] < a[SIZE] or 2 * b[OBJECTNESS] < b[SIZE]
         apart |= crease and number < len(_FACE_ROUNDS)
         speck = number >= _FIRST_TIDY_ROUND and min(a[SIZE], b[SIZE]) < _SPECK
         chosen[count] = contour

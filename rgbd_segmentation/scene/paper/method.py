@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from ...core.frame import QUARTER_VGA, Frame
 from ...core.holes import fill_nearest
 from ...core.labels import Partition, connected_parts, contour_pairs, pooled_contours
+from ...core.perception import Prompts, Seen
 from ...settings import PaperSceneSettings
 from .cuts import lab_units, normalized_cuts, smooth_normals
 from .splines import fit_error
@@ -37,9 +38,16 @@ class _Segment:
 class PaperScene:
     settings: PaperSceneSettings
     area = QUARTER_VGA
+    detects = False
 
-    def __call__(self, small: Frame, previous: np.ndarray | None, threads: int) -> Partition:
-        """The paper takes each frame alone, on one thread."""
+    def preprocess(self, small: Frame) -> object:
+        return small.lab, small.normals
+
+    def infer(self, small: Frame, threads: int) -> None:
+        """The paper has no network."""
+
+    def decode(self, small: Frame, maps: None, prompts: Prompts) -> Seen:
+        """It takes each frame alone, on one thread."""
         settings = self.settings
         # Pools slow such small problems, and would add partial sums in an order that varies.
         with _thread_pools().limit(limits=1):
@@ -49,7 +57,7 @@ class PaperScene:
             if settings.paper_merging:
                 adjacent = adjacent_pairs(small, parts, settings)
                 groups = merge_by_fit(small.points, parts, adjacent, settings.paper_fit_ratio)
-        return Partition(small, parts, groups)
+        return Seen(Partition(small, parts, groups))
 
 
 def without_small_regions(parts: np.ndarray, least_size: float) -> np.ndarray:

@@ -1,0 +1,138 @@
+"""The objects and surfaces of one frame, as a program gets them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..core.frame import HALF_VGA, Frame, resize_nearest
+from ..core.perception import KIND_NAMES, Detections
+from .boxes import Boxes, OrientedBox, boxes_of
+from .points import Clouds, posed, solid_labels
+from .supports import find_supports, outline_of
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """One whole thing. `score` is the chance that it is real, and `support` a surface's id.
+
+    `box` is None where it has no measured depth.
+    """
+
+    id: int
+    score: float
+    box: OrientedBox | None
+    support: int | None
+    _inventory: "Inventory" = field(repr=False)
+    _index: int = field(repr=False)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """(H, W) bool."""
+        return self._inventory.indices == self._index
+
+    def points(self) -> np.ndarray:
+        """(N, 3) float32 measured points, without flying pixels or background."""
+        return posed(self._inventory.frame, self._inventory.clouds.points_of(self._index).copy())
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The plane `normal @ p == offset`, whose normal faces the camera.
+
+    `kind` is "floor", "wall" or "support". `outline` (N, 3) is the convex hull of what is seen.
+    """
+
+    id: int
+    kind: str
+    normal: np.ndarray
+    offset: float
+    outline: np.ndarray
+    _inventory: "Inventory" = field(repr=False)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """(H, W) bool."""
+        return self._inventory.surface_labels == self.id
+
+
+class Inventory:
+    """Turns detections into objects and surfaces. Each image is made when it is first asked for,
+    so that many objects cost little more than a few.
+
+    `object_ids` and `surface_ids` give each detection and each plane its id, after a first 0.
+    """
+
+    def __init__(
+        self, frame: Frame, found: Detections, object_ids: np.ndarray, surface_ids: np.ndarray
+    ) -> None:
+        self.frame, self._found = frame, found
+        self._object_ids, self._surface_ids = object_ids, surface_ids
+
+    @cached_property
+    def indices(self) -> np.ndarray:
+        """(H, W) uint16: each pixel's detection, counting from 1, or 0."""
+        return self._found.partition.labels(self._found.object_of, self.frame)
+
+    @cached_property
+    def object_labels(self) -> np.ndarray:
+        return self._object_ids.astype(np.uint16).take(self.indices)
+
+    @cached_property
+    def surface_labels(self) -> np.ndarray:
+        return self._found.partition.labels(self._surface_ids[self._found.plane_of], self.frame)
+
+    @cached_property
+    def clouds(self) -> Clouds:
+        ground = self._supports[1]
+        solid = solid_labels(self.frame, self.indices, ground) * self.frame.measured
+        return Clouds.of(self.frame, solid, len(ground))
+
+    def surfaces(self) -> list[Surface]:
+        pose, surfaces = np.eye(4) if self.frame.pose is None else self.frame.pose, []
+        for plane, outline, number in zip(
+            self._found.planes, self._outlines, self._surface_ids[1:].tolist(), strict=True
+        ):
+            normal = pose[:3, :3] @ plane.normal
+            offset, outline = float(plane.offset + normal @ pose[:3, 3]), posed(self.frame, outline)
+            surfaces.append(Surface(number, KIND_NAMES[plane.kind], normal, offset, outline, self))
+        return surfaces
+
+    def objects(self, earlier: Boxes) -> list[Object]:
+        """Best first. The axes of their boxes follow the `earlier` ones, which are by id."""
+        ids, (supports, ground, clouds) = self._object_ids.tolist(), self._supports
+        boxes = boxes_of(clouds, ground * (supports > 0)[:, None], [earlier.get(n) for n in ids])
+        surfaces = self._surface_ids[supports].tolist()
+        return [
+            Object(ids[index], score, boxes[index], surfaces[index] or None, self, index)
+            for index, score in enumerate(self._found.scores.tolist(), 1)
+        ]
+
+    def box_of(self, mask: np.ndarray, earlier: OrientedBox | None) -> OrientedBox | None:
+        """The box of any one mask, which may stand on a surface or on one of the objects."""
+        small, count = self.frame.at_most(HALF_VGA), len(self._object_ids)
+        own = resize_nearest(mask, small.shape)
+        others = resize_nearest(self.indices, small.shape).copy()
+        sizes, shared = (np.bincount(v, minlength=count) for v in (others.ravel(), others[own]))
+        others[(2 * shared > sizes).take(others)] = 0
+        others[own] = count
+        supports, ground, clouds = self._standing(others, count + 1)
+        return boxes_of(clouds, ground * (supports > 0)[:, None], [*[None] * count, earlier])[count]
+
+    @cached_property
+    def _outlines(self) -> list[np.ndarray]:
+        partition = self._found.partition
+        planes = self._found.plane_of.astype(np.uint8).take(partition.parts)
+        return [
+            outline_of(partition.frame, plane, planes == number)
+            for number, plane in enumerate(self._found.planes, 1)
+        ]
+
+    @cached_property
+    def _supports(self) -> tuple[np.ndarray, np.ndarray, Clouds]:
+        return self._standing(self.indices, len(self._object_ids))
+
+    def _standing(self, labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, Clouds]:
+        small = self.frame.at_most(HALF_VGA)
+        labels = resize_nearest(labels, small.shape)
+        return find_supports(small, labels, count, self._found.planes, self._outlines)
