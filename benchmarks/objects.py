@@ -90,6 +90,11 @@ def main() -> None:
             for name, own in scores.items()
         ),
     )
+    single = [s for s in real if cv2.connectedComponents(np.asarray(s.mask).view(np.uint8))[0] == 2]
+    print_table(
+        ("Frames whose truth is one piece", "F"),
+        [(len(single), mean_f(METHODS["`default`"], single))],
+    )
     tables = list(each_object(read_folder(data / "tables" / "val"), 2))
     cluttered = [scenes.cluttered_table(seed).shoot(seed=seed) for seed in range(20)]
     clutter = list(each_object(cluttered, scenes.OBJECT))

@@ -16,6 +16,7 @@ from rgbd_segmentation.evaluation.scores import mean_scores, scene_scores
 from rgbd_segmentation.io.folders import read_folder
 
 from .common import Method, milliseconds, ours, parser_for, print_table
+from .peers import graph_segmentation
 
 TITLES = ("Rooms: VoI", "Rand index", "Covering", "Tables: IoU", "Clutter: IoU")
 _PEER = "OpenCV graph segmentation"
@@ -25,9 +26,7 @@ METHODS: dict[str, Method] = {
     "`paper`": ours(rs.segment, preset="paper"),
     "`paper`, Eq. 6 at 1": ours(rs.segment, preset="paper", paper_fit_ratio=1),
     "`paper`, cuts alone": ours(rs.segment, preset="paper", paper_merging=False),
-    _PEER: lambda s: cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 400, 400).processImage(
-        s.color
-    ),
+    _PEER: graph_segmentation,
     "scikit-image Felzenszwalb": lambda s: segmentation.felzenszwalb(s.color, 400, 0.8, 400),
     "scikit-image SLIC": lambda s: segmentation.slic(s.color, 30),
 }

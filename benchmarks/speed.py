@@ -38,6 +38,7 @@ def _library(samples: Sequence[Sample]) -> Times:
         "`extract_object`, box": ours(rs.extract_object, box=box),
         "`extract_object`, point": ours(rs.extract_object, point=point),
         "`extract_object`, `paper`": ours(rs.extract_object, preset="paper"),
+        "`find_objects`": ours(rs.find_objects),  # type: ignore[arg-type]
         "`estimate_depth`": lambda s: rs.estimate_depth(s.color),
         "`Pipeline.process`": ours(rs.Pipeline().process),  # type: ignore[arg-type]
     }
