@@ -142,4 +142,7 @@ def _separated(whole: onnx.ModelProto) -> list[onnx.ModelProto]:
             raise ValueError(f"`{value.name}` must depend on one input")
         outputs.setdefault(min(own), []).append(value.name)
     extractor = onnx.utils.Extractor(whole)
-    return [extractor.extract_model([name], names) for name, names in outputs.items()]
+    networks = [extractor.extract_model([name], names) for name, names in outputs.items()]
+    for network in networks:
+        del network.graph.value_info[:]  # it repeats the input, which saving would then rename
+    return networks

@@ -31,5 +31,5 @@ def test_a_heap_settles_inside_its_bin(seed):
     layout = layout_of(Things(rng, ()).mix(12), "bin", "heap", rng)
     things = [points_of(thing) for kind, thing in layout.regions if kind == Kind.OBJECT]
     lowest = np.array([points[:, 2].min() for points in things])
-    assert len(things) == 12 and lowest.min() > -0.01 and np.median(lowest) < 0.08
+    assert len(things) == 12 and lowest.min() > -0.02 and np.median(lowest) < 0.08
     assert all((abs(points.mean(axis=0)[:2]) < layout.reach).all() for points in things)

@@ -58,6 +58,9 @@ def layout_of(things: list[Thing], place: str, style: str, rng: np.random.Genera
         regions.append((Kind.SUPPORT, _table(reach, floor, rng)))
     if place == "bin":
         height = rng.uniform(0.03, 0.24)
+        lengths = (np.linalg.norm(np.ptp(points_of(thing), axis=0)) for thing in things)
+        scales = [min(1.8 * reach.min() / length, 1) for length in lengths]  # or it would jam
+        things = [moved(thing, scale=scale) for thing, scale in zip(things, scales, strict=True)]
         regions.append((Kind.SUPPORT, _bin(reach, height, rng)))
         for axis, sign in ((0, 1), (0, -1), (1, 1), (1, -1)):
             centre = sign * (reach[axis] + 0.5) * np.eye(3)[axis]

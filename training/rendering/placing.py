@@ -13,6 +13,7 @@ from .things import Thing, moved, points_of
 
 STYLES = ("apart", "touching", "rows", "heap")
 _STEP, _STEPS = 0.004, 700
+_FASTEST = 3.0  # metres or radians a second
 _DIRECTIONS = Rotation.random(60, random_state=0).apply((1, 0, 0))
 _DIRECTIONS = np.vstack([_DIRECTIONS, np.array(list(np.ndindex(3, 3, 3))) - 1])
 
@@ -57,9 +58,10 @@ def settled(things: Sequence[Thing], walls: Sequence[np.ndarray]) -> list[Thing]
             body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, armature=2e-5)
     model = spec.compile()
     data = mujoco.MjData(model)
-    for _ in range(_STEPS // 10):
-        mujoco.mj_step(model, data, 10)
-        data.qvel *= 0.9  # keeps round things from rolling away
+    for _ in range(_STEPS):
+        mujoco.mj_step(model, data)
+        # Round things would roll away, and a light one that is pinched would shoot off.
+        data.qvel = np.clip(0.99 * data.qvel, -_FASTEST, _FASTEST)
     return [
         moved(thing, data.xpos[body], data.xmat[body].reshape(3, 3))
         for body, thing in enumerate(things, 1)
