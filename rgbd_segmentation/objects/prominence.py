@@ -8,6 +8,7 @@ from ..core.perception import Detections
 _SURE = 0.6  # the score of an object that can stand for the foreground
 _SAME = 0.85  # the IoU above which a mask already is one of the objects
 _EXPLAINED = 0.6  # the share of a mask that objects and planes must make up for it to be replaced
+_MANY = 4  # objects; a mask with as many is a bin or a table of them
 _UNSALIENT = 0.05  # what a pixel outside the mask adds to an object's prominence
 
 
@@ -25,10 +26,11 @@ def single_object(
     sizes, shared = (np.bincount(own, minlength=count) for own in (objects.ravel(), objects[small]))
     scores, area = np.append(0, found.scores), shared.sum()
     on_planes = np.count_nonzero(found.plane_of.take(partition.parts[small]))
+    held = np.count_nonzero((scores > _SURE) & (2 * shared > sizes))
     if (
         scores.max() < _SURE
         or (shared > _SAME * (sizes + area - shared))[1:].any()
-        or shared @ scores + on_planes < _EXPLAINED * area
+        or (shared @ scores + on_planes < _EXPLAINED * area and held < _MANY)
     ):
         return salient
     prominence = np.sqrt(shared + _UNSALIENT * sizes) * scores**4
