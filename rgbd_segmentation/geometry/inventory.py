@@ -8,7 +8,7 @@ import numpy as np
 from ..core.frame import HALF_VGA, Frame, resize_nearest
 from ..core.perception import KIND_NAMES, Detections
 from .boxes import Boxes, OrientedBox, boxes_of
-from .points import Clouds, posed, solid_labels
+from .points import Clouds, posed, solid_labels, without_contacts
 from .supports import find_supports, outline_of
 
 
@@ -85,7 +85,8 @@ class Inventory:
     @cached_property
     def clouds(self) -> Clouds:
         ground = self._supports[1]
-        solid = solid_labels(self.frame, self.indices, ground) * self.frame.measured
+        solid = solid_labels(self.frame, self.indices, ground)
+        solid *= self.frame.measured & (without_contacts(self.indices) > 0)
         return Clouds.of(self.frame, solid, len(ground))
 
     def surfaces(self) -> list[Surface]:

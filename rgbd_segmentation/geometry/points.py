@@ -48,13 +48,27 @@ def solid_labels(frame: Frame, labels: np.ndarray, ground: np.ndarray) -> np.nda
     """
     if frame.estimated:
         return np.zeros_like(labels)
-    square = np.ones((2 * max(round(_RIM * max(frame.shape)), 1) + 1,) * 2, np.uint8)
+    square = _rim(frame.shape)
     inner = cv2.erode(labels, square) == cv2.dilate(labels, square)
     farthest = cv2.dilate(frame.depth * (inner & (labels > 0)), square)
     rays = frame.camera.rays(frame.shape)
     solid, sizes = _off_the_ground(labels, frame.depth, rays, farthest, ground.astype(_F))
     _keep_main_pieces(solid, frame.depth, inner, sizes, frame.camera.fx)
     return solid
+
+
+def without_contacts(labels: np.ndarray) -> np.ndarray:
+    """Clears the strips where labels meet, whose pixels may be either's. Thin ones stay whole."""
+    square = _rim(labels.shape)
+    # Subtracting 1 turns the background into the largest label.
+    mixed = cv2.dilate(labels, square) > cv2.erode(labels - np.uint16(1), square) + np.uint16(1)
+    sizes = np.bincount(labels.ravel())
+    thick = 2 * np.bincount(labels[mixed], minlength=len(sizes)) < sizes
+    return labels * ~(mixed & thick.take(labels))
+
+
+def _rim(shape: tuple[int, ...]) -> np.ndarray:
+    return np.ones((2 * max(round(_RIM * max(shape)), 1) + 1,) * 2, np.uint8)
 
 
 def posed(frame: Frame, points: np.ndarray) -> np.ndarray:

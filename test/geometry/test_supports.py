@@ -8,7 +8,7 @@ from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.core.labels import Partition
 from rgbd_segmentation.core.perception import FLOOR, OTHER, SUPPORT, WALL, Plane
 from rgbd_segmentation.geometry.boxes import boxes_of
-from rgbd_segmentation.geometry.points import solid_labels
+from rgbd_segmentation.geometry.points import solid_labels, without_contacts
 from rgbd_segmentation.geometry.supports import find_supports, outline_of
 from rgbd_segmentation.geometry.surfaces import find_planes
 
@@ -62,6 +62,14 @@ def test_a_mask_that_spills_or_has_flying_pixels_gives_only_its_objects_points(s
     frame.depth[top - 1, left : left + 60] = (1 + metres) / 2 if metres < 0.9 else 1
     solid = solid_labels(frame, labels, np.array([(0, 0, 0, 0), (0, 0, -1, -1)]))
     assert (solid == truth).all()
+
+
+def test_points_keep_clear_of_a_neighbour_unless_the_object_is_thin():
+    labels = np.tile(
+        np.repeat(np.array([0, 1, 2, 3, 0], np.uint16), [100, 50, 50, 3, 117]), (240, 1)
+    )
+    expected = np.repeat([0, 1, 0, 2, 0, 3, 0], [100, 48, 4, 46, 2, 3, 117])
+    assert (without_contacts(labels) == expected).all()
 
 
 @pytest.mark.parametrize(("looks", "kinds"), [(FLOOR, [SUPPORT, FLOOR]), (OTHER, [SUPPORT] * 2)])
