@@ -24,6 +24,9 @@ define environment
 endef
 INSTALL = $(UV) pip install -q --python $(@D)
 
+# Two workers, as the tests over DDS mostly wait.
+TESTS := -q -n 2 --dist loadfile --ignore test/training
+
 .PHONY: demo test test-jazzy test-training lint benchmark clean
 
 # The shell reads BAG from its environment, so that a path may hold any character.
@@ -33,10 +36,10 @@ demo: $(NEWEST)/ready
 unexport BAG
 
 test: $(NEWEST)/ready
-	$(NEWEST)/bin/pytest -q --ignore test/training
+	$(NEWEST)/bin/pytest $(TESTS)
 
 test-jazzy: $(JAZZY)/ready
-	$(JAZZY)/bin/pytest -q --ignore test/training
+	$(JAZZY)/bin/pytest $(TESTS)
 
 test-training: $(TRAIN)/ready
 	$(TRAIN)/bin/pytest -q test/training

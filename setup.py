@@ -42,7 +42,7 @@ setup(
         "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{kind}-msgs" for kind in ROS_MESSAGES)],
         "train": ["onnxscript>=0.7.2", "torch>=2.16"],
         "render": ["mujoco>=4.2", "open3d>=0.20"],
-        "test": ["pytest>=8", "pytest-timeout>=2.2"],
+        "test": ["pytest>=8", "pytest-timeout>=2.2", "pytest-xdist>=3.4"],
         "lint": ["import-linter>=2.18", "mypy>=2.5", "ruff>=0.17", "types-PyYAML"],
     },
     entry_points={

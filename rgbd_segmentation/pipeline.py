@@ -28,6 +28,8 @@ PICTURED = ("labels", "mask", "objects", "surfaces")  # what an overlay shows
 class Pipeline:
     """Processes one camera's frames in order. Keywords are settings. Use it from one thread."""
 
+    eager = True  # whether objects get their ids before they are first wanted
+
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         self.settings = Settings()
         self.configure(settings, **changes)
@@ -120,7 +122,7 @@ class Pipeline:
     def _perceive(self, frame: Frame, seconds: dict[str, float]) -> tuple[Seen, Tracked]:
         """Runs all that the `mode` names, whatever is wanted, so that no id depends on that."""
         tracker, segmenter, mode = self._tracker, self._segmenter, self.settings.mode
-        detections = self._detecting or segmenter.detects_anyway
+        detections = self._detecting or (self.eager and segmenter.detects_anyway)
         with timed(seconds, "tracking"):
             prompts, _ = both(
                 lambda: tracker.predict(

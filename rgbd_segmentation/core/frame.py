@@ -31,7 +31,7 @@ Box = tuple[int, int, int, int]  # x, y, width, height
 
 # glibc hands large blocks back to the system, and each frame would fault its images in again.
 # Freeing one block of this size raises its threshold for that, as mallopt(3) describes.
-np.empty(30 << 20, np.uint8)
+np.empty(12 << 20, np.uint8)
 
 
 class Frame:

@@ -34,6 +34,7 @@ class Stream:
 
     def __init__(self, settings: Settings, topics: tuple[str, str]) -> None:
         self.intake, self.pipeline = Intake(topics), Pipeline(settings)
+        self.pipeline.eager = False  # a subscriber sees no object id from before it came
         self._last_stamp = 0
 
     def answer(self, color: Any, depth: Any | None, outputs: Collection[str]) -> Answer:
