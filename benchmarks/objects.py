@@ -77,12 +77,12 @@ def _prompted(preset: str, **prompt: Any) -> Method:
 
 def main() -> None:
     data = parser_for(__doc__).parse_args().data
-    real, cut = read_folder(data / "objects" / "val"), {}
+    real = read_folder(data / "objects" / "val")
     sets = [real, list(map(with_painted_copy, real))]
     sets += [[scenes.mimic_scene(seed, crowded=True).shoot(seed=seed) for seed in range(100)]]
-    times = milliseconds(METHODS | {"grabCut": lambda s: cut.update({s.name: grab_cut(s)})}, real)
+    times = milliseconds(METHODS | {"grabCut": grab_cut}, real[::5], block=5)
     scores: dict[str, list[Any]] = {n: [mean_f(m, s) for s in sets] for n, m in METHODS.items()}
-    scores["grabCut"] = [mean_f(lambda s: cut[s.name], real), "", ""]
+    scores["grabCut"] = [mean_f(grab_cut, real), "", ""]
     print_table(
         ("Method", "F", "With a painted copy", "Rendered mimics", "ms", "Speed"),
         (

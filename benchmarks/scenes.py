@@ -94,7 +94,7 @@ _CONDITIONS: dict[str, Callable[[Any], Sample]] = {
 def main() -> None:
     data = parser_for(__doc__).parse_args().data
     sets = scored_sets(data)
-    times = milliseconds(METHODS, read_folder(data / "sequences" / "desk"))
+    times = milliseconds(METHODS, read_folder(data / "sequences" / "desk")[:20])
     print_table(
         ("Method", *TITLES, "ms", "Speed"),
         (
