@@ -22,6 +22,10 @@
     # An image whose non-black pixels are never the object.
     #ignore_mask: ""
 
+    # Objects outside this box of the output frame are left out. Six numbers: the least x, y
+    # and z, and then the greatest.
+    #workspace: []
+
     # Metres for each unit of depth. 0 is what the data states, or else the standard
     #depth_scale: 0.0
 

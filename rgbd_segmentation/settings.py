@@ -65,6 +65,9 @@ class LimitSettings:
         0.0, "Metres; nothing farther is the object. 0 is no limit", limits=(0, 1000)
     )
     ignore_mask: str = _setting("", "An image whose non-black pixels are never the object")
+    workspace: tuple[float, ...] = _setting(
+        (), "Objects outside this box of the output frame are left out"
+    )
 
 
 @dataclass(frozen=True)
@@ -252,7 +255,9 @@ def checked(name: str, value: Any) -> Any:
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if kind is tuple:
-        good = hasattr(value, "__len__") and len(value) == 3 and all(map(_is_number, value))
+        sizes = (0, 6) if name == "workspace" else (3,)
+        good = hasattr(value, "__len__") and len(value) in sizes and all(map(_is_number, value))
+        good = good and all(value[axis] < value[axis + 3] for axis in range(len(value) - 3))
     elif rule.limits:
         good = _is_number(value) and rule.limits[0] <= value <= rule.limits[1]
         good = good and (kind is float or value == int(value))
@@ -266,6 +271,8 @@ def checked(name: str, value: Any) -> Any:
 def allowed(name: str) -> str:
     """A setting's range, in words."""
     rule, kind = RULES[name], type(DEFAULTS[name])
+    if name == "workspace":
+        return "empty, or six numbers: the least x, y and z, and then the greatest"
     if rule.choices:
         return "one of " + ", ".join(rule.choices)
     if rule.limits:

@@ -19,6 +19,8 @@ from rgbd_segmentation.settings import DEFAULTS, RULES, LimitSettings, allowed
         (dict(mode="Both"), "one of both, scene, object"),
         (dict(aligned="yes"), "true or false"),
         (dict(depth_offset=(1, 2)), "three numbers"),
+        (dict(workspace=(0, 0, 0)), "six numbers"),
+        (dict(workspace=(0, 1, 0, 1, 0, 1)), "the least x, y and z"),
         (dict(min_depth=2, max_depth=1), "above min_depth"),
     ],
 )
@@ -59,6 +61,6 @@ def test_the_reference_page_matches_the_declarations():
 
 def test_a_group_holds_its_own_settings_and_each_has_one_group():
     limits = Settings(max_depth=2, detail=1).group(LimitSettings)
-    assert asdict(limits) == dict(min_depth=0, max_depth=2, ignore_mask="")
+    assert asdict(limits) == dict(min_depth=0, max_depth=2, ignore_mask="", workspace=())
     names = [entry.name for group in Settings.__bases__ for entry in fields(group)]
     assert sorted(names) == sorted(RULES)

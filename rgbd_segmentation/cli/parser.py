@@ -172,11 +172,13 @@ def _add_settings(parser: argparse.ArgumentParser, names: list[str]) -> None:
         }
         if isinstance(default, bool):
             form = {"action": argparse.BooleanOptionalAction}
+        elif name == "workspace":
+            form = {"type": float, "nargs": 6, "metavar": ("X0", "Y0", "Z0", "X1", "Y1", "Z1")}
         elif isinstance(default, tuple):
             form = {"type": float, "nargs": 3, "metavar": ("X", "Y", "Z")}
         elif rule.limits:
             form = {"type": float, "metavar": "N"}
-        text = rule.meaning + (f" (default: {default})" if default != "" else "")
+        text = rule.meaning + (f" (default: {default})" if default not in ("", ()) else "")
         group.add_argument(
             f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=text, **form
         )

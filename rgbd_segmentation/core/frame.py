@@ -38,8 +38,8 @@ class Frame:
     """`color` (H, W, 3) RGB uint8 and `depth` (H, W) float32 metres with 0 for missing.
 
     `estimated` depth was guessed from the colour image. `stamp` is in seconds, and `pose` (4x4)
-    leads from the optical frame to a fixed one. Everything else is computed once, when a stage
-    first asks for it.
+    leads from the optical frame to a fixed one. `ignored` (H, W) bool is the robot itself.
+    Everything else is computed once, when a stage first asks for it.
     """
 
     def __init__(
@@ -51,9 +51,10 @@ class Frame:
         stamp: float | None = None,
         pose: np.ndarray | None = None,
         measured: np.ndarray | None = None,
+        ignored: np.ndarray | None = None,
     ) -> None:
         self.color, self.depth, self.camera, self.estimated = color, depth, camera, estimated
-        self.stamp, self.pose, self._measured = stamp, pose, measured
+        self.stamp, self.pose, self._measured, self.ignored = stamp, pose, measured, ignored
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
         self._derived: dict[object, np.ndarray] = {}
@@ -61,7 +62,7 @@ class Frame:
     def __reduce__(self) -> tuple[type[Frame], tuple[Any, ...]]:
         """What was derived is left out, as it is several times the images' size."""
         images = self.color, self.depth, self.camera, self.estimated
-        return Frame, (*images, self.stamp, self.pose, self._measured)
+        return Frame, (*images, self.stamp, self.pose, self._measured, self.ignored)
 
     @classmethod
     def of(
@@ -164,6 +165,8 @@ class Frame:
             # Depth is sampled, not averaged: a mean across an outline is a point in mid-air.
             depth = resize_nearest(self.depth, shape)
             self._sizes[shape] = self._with(resize_smooth(self.color, shape), depth, camera)
+            if self.ignored is not None:
+                self._sizes[shape].ignored = resize_nearest(self.ignored, shape)
         return self._sizes[shape]
 
     def cropped(self, box: Box) -> Frame:
@@ -194,6 +197,18 @@ def checked_color(color: np.ndarray) -> np.ndarray:
         )
     # Numba compiles a kernel again for a read-only array.
     return np.require(color, requirements=("C", "W"))
+
+
+def checked_ignore(ignore: np.ndarray | None, shape: Shape) -> np.ndarray | None:
+    """A copy of a user's mask, or None if it holds nothing."""
+    if ignore is None:
+        return None
+    mask = np.array(ignore, order="C")
+    if mask.dtype != bool or mask.shape != shape:
+        raise FrameError(
+            f"ignore must be bool of shape {shape}, not {mask.dtype} of shape {mask.shape}"
+        )
+    return mask if mask.any() else None
 
 
 def checked_camera(camera: Camera | None, shape: Shape) -> Camera:

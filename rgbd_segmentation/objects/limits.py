@@ -1,8 +1,9 @@
-"""Where the object can never be: outside the depth limits, or under the ignore mask."""
+"""Where the object can never be: outside the depth limits or the workspace, or on the robot."""
 
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from ..core.camera import Shape, same_proportions, size_text
@@ -13,7 +14,7 @@ from ..settings import LimitSettings
 
 
 def ruled_out(frame: Frame, settings: LimitSettings) -> np.ndarray:
-    """(H, W) bool: what the user's depth limits and ignore mask exclude."""
+    """(H, W) bool: what the user's limits and masks exclude."""
     excluded = np.zeros(frame.shape, bool)
     if settings.min_depth:
         excluded |= frame.filled < settings.min_depth
@@ -21,6 +22,13 @@ def ruled_out(frame: Frame, settings: LimitSettings) -> np.ndarray:
         excluded |= frame.filled > settings.max_depth
     if settings.ignore_mask:
         excluded |= _fitted_ignore_mask(settings.ignore_mask, frame.shape)
+    if settings.workspace:
+        points = cv2.transform(
+            frame.points, np.eye(4)[:3] if frame.pose is None else frame.pose[:3]
+        )
+        excluded |= cv2.inRange(points, settings.workspace[:3], settings.workspace[3:]) == 0
+    if frame.ignored is not None:
+        excluded |= frame.ignored
     return excluded
 
 
