@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from .common import ours, parser_for, print_table
 Row = tuple[str, object]
 
 
-def _results(samples: Sequence[Sample], mode: str, **choice: object) -> list[rs.Result]:
+def _results(samples: Sequence[Sample], mode: str, **choice: Any) -> list[rs.Result]:
     pipeline = rs.Pipeline(mode=mode)
     if choice:
         pipeline.choose(**choice)

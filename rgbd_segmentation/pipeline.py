@@ -8,12 +8,12 @@ import numpy as np
 
 from .checks import check_files
 from .core.camera import Camera
-from .core.frame import Frame
+from .core.frame import Frame, checked_ignore
 from .core.parallel import both, timed
 from .core.perception import Seen
 from .errors import SettingError
 from .geometry.boxes import OrientedBox, fit_boxes
-from .geometry.inventory import Inventory
+from .geometry.inventory import Inventory, Object
 from .preprocess.preparation import prepare
 from .result import Result
 from .segmenter import Segmenter
@@ -48,14 +48,19 @@ class Pipeline:
         self._last: Frame | None = None
         self._mask_box: OrientedBox | None = None
         self._object_boxes: dict[int, OrientedBox] = {}
+        self._known: dict[int, Object] = {}
         self._region_boxes: dict[int, OrientedBox] = {}
 
-    def choose(self, *, box: Any = None, point: Any = None, position: Any = None) -> None:
+    def choose(
+        self, *, box: Any = None, point: Any = None, position: Any = None, id: int | None = None
+    ) -> None:
         """From the next frame on, follow the object in `box` (x, y, width, height), at `point`
-        (x, y), or at `position` (x, y, z in metres, in the optical frame)."""
+        (x, y), at `position` (x, y, z in metres, in the optical frame), or with this `id`."""
         if self.settings.mode == "scene":
             raise SettingError("no object can be chosen while mode is 'scene'")
-        choice = Choice(box, point, position)
+        if id is not None and id not in self._known:
+            raise SettingError(f"no object has the id {id!r}")
+        choice = Choice(box, point, position, None if id is None else self._known[id].mask)
         if self._last is not None:
             choice.prompt(self._last)  # refuses a place outside the image now, not a frame later
         self._tracker.follower.choose(choice)
@@ -78,17 +83,19 @@ class Pipeline:
         wanted: Collection[str] = ("labels", "mask"),
         stamp: float | None = None,
         pose: np.ndarray | None = None,
+        ignore: np.ndarray | None = None,
     ) -> Result:
         """The first arguments are those of `segment`. `wanted` names the `PARTS` to return.
 
         `stamp` is in seconds. `pose` (4x4) leads from the optical frame to a fixed one, in which
-        boxes and points are then given.
+        boxes and points are then given. `ignore` (H, W) bool is the robot's own pixels.
         """
         if unknown := set(wanted) - PARTS:
             raise SettingError(f"wanted must be among {sorted(PARTS)}, not {sorted(unknown)}")
         seconds: dict[str, float] = {}
         with timed(seconds, "prepare"):
             frame = self._last = prepare(color, depth, camera, self.settings, stamp, pose)
+            frame.ignored = checked_ignore(ignore, frame.shape)
         seen, tracked = Seen(), Tracked()
         # Where objects cost a pass of their own, it runs from when they are first wanted.
         self._detecting |= bool({"objects", "surfaces"} & set(wanted))
@@ -176,3 +183,7 @@ class Pipeline:
             result.objects = inventory.objects(self._object_boxes) if inventory else []
             result.object_labels = inventory.object_labels if inventory else nothing.copy()
             self._object_boxes = {found.id: found.box for found in result.objects if found.box}
+            if result.frame.pose is not None:
+                gone = self._known.keys() - {found.id for found in result.objects}
+                result.remembered = [self._known[number] for number in sorted(gone)[-8:]]
+            self._known = {found.id: found for found in result.remembered + result.objects}

@@ -28,6 +28,7 @@ class Result:
     object_box: OrientedBox | None = None
     region_boxes: dict[int, OrientedBox] = field(default_factory=dict)
     objects: list[Object] = field(default_factory=list)
+    remembered: list[Object] = field(default_factory=list)
     object_labels: np.ndarray | None = None
     surfaces: list[Surface] = field(default_factory=list)
     surface_labels: np.ndarray | None = None

@@ -139,6 +139,8 @@ class Segmenter:
         regions, found = (answers[0].regions, answers[-1].detections) if answers else (None, None)
         if found and (excluded := ruled_out(found.partition.frame, self._limits)).any():
             found = found.without(excluded)
+        if found and (robot := found.partition.frame.ignored) is not None:
+            found = found.without_planes(robot)
         if seen.doubtful and seen.mask is not None:
             with timed(seconds, "object"):
                 objects = known or found or self(frame, Prompts(detections=True)).detections

@@ -1,6 +1,7 @@
 """What passes between the tracker, which remembers, and the segmenter, which perceives."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,14 @@ class Detections:
         kept = (2 * out < sizes)[1:]
         numbers = np.append(0, np.cumsum(kept) * kept)
         return replace(self, object_of=numbers[self.object_of], scores=self.scores[kept])
+
+    def without_planes(self, pixels: np.ndarray) -> Self:
+        """Leaves out the planes that have no measured pixel outside `pixels`."""
+        frame, parts = self.partition.frame, self.partition.parts
+        left = self.plane_of.take(parts[frame.valid & ~pixels])
+        kept = np.bincount(left, minlength=len(self.planes) + 1)[1:] > 0
+        numbers = np.append(0, np.cumsum(kept) * kept)
+        return replace(self, plane_of=numbers[self.plane_of], planes=[*compress(self.planes, kept)])
 
 
 @dataclass(frozen=True)

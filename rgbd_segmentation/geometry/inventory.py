@@ -72,7 +72,7 @@ class Inventory:
     @cached_property
     def indices(self) -> np.ndarray:
         """(H, W) uint16: each pixel's detection, counting from 1, or 0."""
-        return self._found.partition.labels(self._found.object_of, self.frame)
+        return self._labels(self._found.object_of)
 
     @cached_property
     def object_labels(self) -> np.ndarray:
@@ -80,7 +80,7 @@ class Inventory:
 
     @cached_property
     def surface_labels(self) -> np.ndarray:
-        return self._found.partition.labels(self._surface_ids[self._found.plane_of], self.frame)
+        return self._labels(self._surface_ids[self._found.plane_of])
 
     @cached_property
     def clouds(self) -> Clouds:
@@ -120,10 +120,14 @@ class Inventory:
         supports, ground, clouds = self._standing(others, count + 1)
         return boxes_of(clouds, ground * (supports > 0)[:, None], [*[None] * count, earlier])[count]
 
+    def _labels(self, label_of_part: np.ndarray) -> np.ndarray:
+        return _off_the_robot(self._found.partition.labels(label_of_part, self.frame), self.frame)
+
     @cached_property
     def _outlines(self) -> list[np.ndarray]:
         partition = self._found.partition
         planes = self._found.plane_of.astype(np.uint8).take(partition.parts)
+        planes = _off_the_robot(planes, partition.frame)
         return [
             outline_of(partition.frame, plane, planes == number)
             for number, plane in enumerate(self._found.planes, 1)
@@ -137,3 +141,7 @@ class Inventory:
         small = self.frame.at_most(HALF_VGA)
         labels = resize_nearest(labels, small.shape)
         return find_supports(small, labels, count, self._found.planes, self._outlines)
+
+
+def _off_the_robot(labels: np.ndarray, frame: Frame) -> np.ndarray:
+    return labels if frame.ignored is None else labels * ~frame.ignored

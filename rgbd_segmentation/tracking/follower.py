@@ -23,10 +23,11 @@ class Choice:
     box: tuple[float, float, float, float] | None = None
     point: tuple[float, float] | None = None
     position: tuple[float, float, float] | None = None
+    mask: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        if sum(part is not None for part in (self.box, self.point, self.position)) != 1:
-            raise SettingError("choose by one of box, point or position")
+        if sum(part is not None for part in (self.box, self.point, self.position, self.mask)) != 1:
+            raise SettingError("choose by one of box, point, position or id")
         checked_prompt(self.box, self.point)
         if self.position is not None:
             position = np.asarray(self.position, float)
@@ -38,6 +39,8 @@ class Choice:
 
     def prompt(self, frame: Frame) -> tuple[Prompt, str]:
         """The prompt in `frame`; or an empty one, and why nothing is seen at the position."""
+        if self.mask is not None:
+            return Prompt(mask=self.mask.astype(np.float32)), ""
         if self.position is None:
             return checked_prompt(self.box, self.point, frame.shape), ""
         x, y = frame.camera.project(np.array([self.position], float))[0].round(1).tolist()
