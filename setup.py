@@ -3,7 +3,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "rgbd_segmentation"
-ROS_MESSAGES = ("sensor", "diagnostic", "visualization")
+ROS_INTERFACES = ("sensor-msgs", "diagnostic-msgs", "visualization-msgs", "std-srvs")
 
 setup(
     name=NAME,
@@ -39,7 +39,7 @@ setup(
         "zstandard>=0.22",
     ],
     extras_require={
-        "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{kind}-msgs" for kind in ROS_MESSAGES)],
+        "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{name}" for name in ROS_INTERFACES)],
         "train": ["onnxscript>=0.7.2", "torch>=2.16"],
         "render": ["mujoco>=4.2", "open3d>=0.20"],
         "test": ["pytest>=8", "pytest-timeout>=2.2", "pytest-xdist>=3.4"],

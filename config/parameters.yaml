@@ -108,6 +108,21 @@
     # One of auto, optical, link.
     #frame_axes: auto
 
+    # The tf frame of all 3-D outputs. Empty is the images' frame.
+    #target_frame: ""
+
+    # The tf frame, with z up, in which objects are remembered. Empty finds one.
+    #fixed_frame: ""
+
+    # A chain of tf frames along the robot's arm, which is then never an object.
+    #robot_frames: []
+
+    # Metres; whatever is this near to that chain is the robot.
+    #robot_radius: 0.1
+
+    # Seconds that a frame waits for its transforms.
+    #tf_timeout: 0.5
+
     # How colour arrives. One of raw, compressed, zstd.
     #image_transport: raw
 

@@ -84,11 +84,13 @@ class Pipeline:
         stamp: float | None = None,
         pose: np.ndarray | None = None,
         ignore: np.ndarray | None = None,
+        workspace_pose: np.ndarray | None = None,
     ) -> Result:
         """The first arguments are those of `segment`. `wanted` names the `PARTS` to return.
 
         `stamp` is in seconds. `pose` (4x4) leads from the optical frame to a fixed one, in which
         boxes and points are then given. `ignore` (H, W) bool is the robot's own pixels.
+        `workspace_pose` leads to the `workspace` setting's frame, where that is not the fixed one.
         """
         if unknown := set(wanted) - PARTS:
             raise SettingError(f"wanted must be among {sorted(PARTS)}, not {sorted(unknown)}")
@@ -96,6 +98,7 @@ class Pipeline:
         with timed(seconds, "prepare"):
             frame = self._last = prepare(color, depth, camera, self.settings, stamp, pose)
             frame.ignored = checked_ignore(ignore, frame.shape)
+            frame.workspace_pose = frame.pose if workspace_pose is None else workspace_pose
         seen, tracked = Seen(), Tracked()
         # Where objects cost a pass of their own, it runs from when they are first wanted.
         self._detecting |= bool({"objects", "surfaces"} & set(wanted))

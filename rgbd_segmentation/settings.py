@@ -175,6 +175,25 @@ class MessageSettings:
         STREAM,
         choices=("auto", "optical", "link"),
     )
+    target_frame: str = _setting(
+        "", "The tf frame of all 3-D outputs. Empty is the images' frame", STREAM
+    )
+    fixed_frame: str = _setting(
+        "", "The tf frame, with z up, in which objects are remembered. Empty finds one", STREAM
+    )
+    robot_frames: tuple[str, ...] = _setting(
+        (), "A chain of tf frames along the robot's arm, which is then never an object", STREAM
+    )
+    robot_radius: float = _setting(
+        0.1, "Metres; whatever is this near to that chain is the robot", STREAM, limits=(0, 10)
+    )
+    tf_timeout: float = _setting(
+        0.5, "Seconds that a frame waits for its transforms", STREAM, limits=(0, 10)
+    )
+
+    @property
+    def uses_tf(self) -> bool:
+        return bool(self.target_frame or self.fixed_frame or self.robot_frames)
 
 
 @dataclass(frozen=True)
@@ -254,7 +273,12 @@ def checked(name: str, value: Any) -> Any:
     rule, kind = RULES[name], type(DEFAULTS[name])
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
-    if kind is tuple:
+    if name == "robot_frames":
+        names = value.replace(",", " ").split() if isinstance(value, str) else value
+        if isinstance(names, list | tuple) and all(isinstance(one, str) for one in names):
+            return tuple(filter(None, names))
+        good = False
+    elif kind is tuple:
         sizes = (0, 6) if name == "workspace" else (3,)
         good = hasattr(value, "__len__") and len(value) in sizes and all(map(_is_number, value))
         good = good and all(value[axis] < value[axis + 3] for axis in range(len(value) - 3))
@@ -273,6 +297,8 @@ def allowed(name: str) -> str:
     rule, kind = RULES[name], type(DEFAULTS[name])
     if name == "workspace":
         return "empty, or six numbers: the least x, y and z, and then the greatest"
+    if name == "robot_frames":
+        return "a list of names"
     if rule.choices:
         return "one of " + ", ".join(rule.choices)
     if rule.limits:

@@ -172,6 +172,8 @@ def _add_settings(parser: argparse.ArgumentParser, names: list[str]) -> None:
         }
         if isinstance(default, bool):
             form = {"action": argparse.BooleanOptionalAction}
+        elif name == "robot_frames":
+            form = {"nargs": "+", "metavar": "FRAME"}
         elif name == "workspace":
             form = {"type": float, "nargs": 6, "metavar": ("X0", "Y0", "Z0", "X1", "Y1", "Z1")}
         elif isinstance(default, tuple):

@@ -55,6 +55,7 @@ class Frame:
     ) -> None:
         self.color, self.depth, self.camera, self.estimated = color, depth, camera, estimated
         self.stamp, self.pose, self._measured, self.ignored = stamp, pose, measured, ignored
+        self.workspace_pose = pose  # from the optical frame to that of the `workspace` setting
         self.shape: Shape = (depth.shape[0], depth.shape[1])
         self._sizes: dict[Shape, Frame] = {}
         self._derived: dict[object, np.ndarray] = {}
@@ -186,7 +187,9 @@ class Frame:
         return Frame(self.color, depth, self.camera, False, self.stamp, self.pose)
 
     def _with(self, color: np.ndarray, depth: np.ndarray, camera: Camera) -> Frame:
-        return Frame(color, depth, camera, self.estimated, self.stamp, self.pose)
+        frame = Frame(color, depth, camera, self.estimated, self.stamp, self.pose)
+        frame.workspace_pose = self.workspace_pose
+        return frame
 
 
 def checked_color(color: np.ndarray) -> np.ndarray:

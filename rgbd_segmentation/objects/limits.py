@@ -23,9 +23,8 @@ def ruled_out(frame: Frame, settings: LimitSettings) -> np.ndarray:
     if settings.ignore_mask:
         excluded |= _fitted_ignore_mask(settings.ignore_mask, frame.shape)
     if settings.workspace:
-        points = cv2.transform(
-            frame.points, np.eye(4)[:3] if frame.pose is None else frame.pose[:3]
-        )
+        pose = np.eye(4) if frame.workspace_pose is None else frame.workspace_pose
+        points = cv2.transform(frame.points, pose[:3])
         excluded |= cv2.inRange(points, settings.workspace[:3], settings.workspace[3:]) == 0
     if frame.ignored is not None:
         excluded |= frame.ignored

@@ -59,6 +59,9 @@ def _parsed(name: str, text: str) -> Any:
             case int() | float():
                 value = float(text)
             case tuple():
-                value = [float(word) for word in text.strip("[]() ").replace(",", " ").split()]
+                words = [
+                    word.strip("'\"") for word in text.strip("[]() ").replace(",", " ").split()
+                ]
+                value = words if name == "robot_frames" else [float(word) for word in words]
     value = checked(name, value)
     return list(value) if isinstance(value, tuple) else value
