@@ -81,7 +81,7 @@ $(TRAIN)/ready: setup.py .python-version | $(UV)
 # The peers are in OpenCV's contrib wheel, which takes the place of the plain one.
 $(BENCH)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[ros,train,render]" scikit-image psutil torchvision transformers
+	$(INSTALL) -e ".[ros,train,render]" open3d scikit-image psutil torchvision transformers
 	$(UV) pip uninstall -q --python $(@D) opencv-python-headless
 	$(INSTALL) --no-deps opencv-contrib-python-headless
 	touch $@

@@ -41,7 +41,7 @@ setup(
     extras_require={
         "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{name}" for name in ROS_INTERFACES)],
         "train": ["onnxscript>=0.7.2", "torch>=2.16"],
-        "render": ["mujoco>=4.2", "open3d>=0.20"],
+        "render": ["embreex>=4.4", "mujoco>=4.2", "trimesh>=5.2"],
         "test": ["pytest>=8", "pytest-timeout>=2.2", "pytest-xdist>=3.4"],
         "lint": ["import-linter>=2.18", "mypy>=2.5", "ruff>=0.17", "types-PyYAML"],
     },

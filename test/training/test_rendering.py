@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 pytest.importorskip("mujoco", reason="the generator needs the extra [render]")
-pytest.importorskip("open3d", reason="Open3D is absent, or lacks libusb", exc_type=ImportError)
 
 from support.frames import room
 from training.examples import Example

@@ -20,7 +20,7 @@ from .sensors import measured, photographed
 from .shading import Studio
 from .things import Part, Things, read_scans
 
-VIEWS = 4  # of each layout, each with its own materials, light and sensor
+VIEWS = 5  # of each layout, each with its own materials, light and sensor
 _SHAPE = (336, 448)
 _ROOM = np.s_[48:468, 44:596]  # the part of a room frame that has depth and labels
 

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from rgbd_segmentation.synthetic.props import turn
 from rgbd_segmentation.synthetic.raycast import View
 
 from ..kinds import Kind
-from .meshes import Mesh, box, lathe, skin, superquadric
+from .furniture import furniture, legs
+from .meshes import Mesh, box, lathe, sheet, skin, superquadric
 from .placing import STYLES, placed, settled
 from .things import Part, Thing, Things, moved, points_of
 
@@ -30,6 +32,8 @@ class Layout:
         pitch = least + (most - least) * rng.beta(1.3, 1.8)
         heading = rng.normal(0, 0.3 if self.place == "shelf" else 0.6)
         span = (2 * self.reach.max() + 0.08) * np.exp(rng.uniform(-0.35, 0.45))
+        if self.place != "shelf" and rng.random() < 0.14:  # from across the room
+            span, pitch = span + rng.uniform(0.6, 2.2), rng.uniform(0.15, 0.8)
         distance = max(span * focal, 0.38)
         target = np.append(rng.normal(0, 0.06 * span, 2), 0.05)
         eye = target + distance * turn("z", heading) @ (0, -np.cos(pitch), np.sin(pitch))
@@ -38,9 +42,9 @@ class Layout:
 
 
 def random_layout(things: Things, rng: np.random.Generator) -> Layout:
-    place = str(rng.choice(PLACES, p=(0.66, 0.08, 0.18, 0.08)))
-    odds = {"bin": (0.1, 0.1, 0.15, 0.65), "shelf": (0.2, 0.3, 0.5, 0)}
-    style = str(rng.choice(STYLES, p=odds.get(place, (0.42, 0.27, 0.09, 0.22))))
+    place = str(rng.choice(PLACES, p=(0.62, 0.09, 0.22, 0.07)))
+    odds = {"bin": (0.15, 0.1, 0.2, 0.55), "shelf": (0.2, 0.3, 0.5, 0)}
+    style = str(rng.choice(STYLES, p=odds.get(place, (0.36, 0.29, 0.13, 0.22))))
     count = int(rng.integers(0, 4) if rng.random() < 0.08 else rng.integers(5, 26))
     return layout_of(things.mix(count), place, style, rng)
 
@@ -57,7 +61,7 @@ def layout_of(things: list[Thing], place: str, style: str, rng: np.random.Genera
     elif place != "floor":
         regions.append((Kind.SUPPORT, _table(reach, floor, rng)))
     if place == "bin":
-        height = rng.uniform(0.03, 0.24)
+        height = np.exp(rng.uniform(-3.9, -1.3))
         lengths = (np.linalg.norm(np.ptp(points_of(thing), axis=0)) for thing in things)
         scales = [min(1.8 * reach.min() / length, 1) for length in lengths]  # or it would jam
         things = [moved(thing, scale=scale) for thing, scale in zip(things, scales, strict=True)]
@@ -83,28 +87,22 @@ def _room(floor: float, reach: np.ndarray, rng: np.random.Generator) -> list[tup
         (Kind.WALL, [Part(box((9, 0.1, 6), (0, back + 0.05, 2)), "wall")]),
         (Kind.WALL, [Part(box((0.1, 9, 6), (side * 1.5, 0, 2)), "wall")]),
     ]
-    for _ in range(rng.integers(0, 5)):  # cupboards and chairs
-        size = rng.uniform((0.4, 0.4, 0.5), (1.2, 0.6, 1.6))
-        angle = rng.uniform(-0.3, np.pi + 0.3)
-        spot = (reach.max() + rng.uniform(1.0, 2.0)) * np.array([np.cos(angle), np.sin(angle)])
-        meshes = [box(size, (0, 0, size[2] / 2))]
-        if rng.random() < 0.5:
-            seat, rest = (
-                box((0.45, 0.45, 0.05), (0, 0, 0.45)),
-                box((0.45, 0.04, 0.4), (0, 0.2, 0.7)),
-            )
-            meshes = [seat, rest, *_legs((0.2, 0.2), 0.45, 0)]
-        parts = [Part(mesh, "top") for mesh in meshes]
-        regions.append((Kind.OTHER, moved(parts, (*spot, floor), turn("z", rng.uniform(0, 6.3)))))
+    taken = [(np.zeros(2), reach.max() + 0.25)]
+    for _ in range(rng.integers(0, 11)):
+        piece = furniture(rng)
+        radius = np.linalg.norm(points_of(piece)[:, :2], axis=1).max()
+        angle, heading = rng.uniform(-0.3, np.pi + 0.3), rng.uniform(0, 6.3)
+        spot = (taken[0][1] + radius + rng.exponential(0.6)) * turn("z", angle)[:2, 0]
+        if rng.random() < 0.5:  # with its back to the wall
+            heading, spot[1] = 0, back - points_of(piece)[:, 1].max()
+        if all(np.linalg.norm(spot - other) > 0.75 * (radius + size) for other, size in taken):
+            taken.append((spot, radius))
+            regions.append((Kind.SUPPORT, moved(piece, (*spot, floor), turn("z", heading))))
+    for _ in range(rng.integers(0, 4)):  # doors, boards and windows
+        size = rng.uniform((0.5, 0.01, 0.4), (1.4, 0.08, 2))
+        place = rng.uniform(-2, 2), back, floor + size[2] / 2 + rng.uniform(0, 2 - size[2])
+        regions.append((Kind.OTHER, [Part(box(size, place), "top")]))
     return regions
-
-
-def _legs(reach: tuple[float, float], top: float, floor: float) -> list[Mesh]:
-    return [
-        box((0.04, 0.04, top - floor), (x * reach[0], y * reach[1], (top + floor) / 2))
-        for x in (-1, 1)
-        for y in (-1, 1)
-    ]
 
 
 def _table(reach: np.ndarray, floor: float, rng: np.random.Generator) -> Thing:
@@ -114,8 +112,11 @@ def _table(reach: np.ndarray, floor: float, rng: np.random.Generator) -> Thing:
         radius = float(np.hypot(*half))
         top = lathe([(0, -thickness), (radius, -thickness), (radius, 0), (0, 0)])
         top = Mesh(top.corners, top.normals, top.corners[..., :2] / (3 * radius))
-    meshes = [top, *_legs((half[0] - 0.05, half[1] - 0.05), -thickness, floor)]
-    if rng.random() < 0.12:  # a cloth, a mat or a board with markers is part of the table
+    meshes = [top, *legs(half - 0.05, -thickness, floor, rng)]
+    if rng.random() < 0.08:  # a cushion or a rumpled cloth
+        folds = cv2.resize(rng.random((12, 12)), (40, 40), interpolation=cv2.INTER_CUBIC)
+        meshes[0] = sheet(2 * half, 0.05 + 0.008 * folds).moved((0, 0, -0.056))
+    if rng.random() < 0.12:  # a mat or a board with markers is part of the table
         return [
             *(Part(mesh, "top") for mesh in meshes),
             Part(box((*(2.1 * reach), 0.001)), "floor"),
@@ -135,8 +136,15 @@ def _bin(reach: np.ndarray, height: float, rng: np.random.Generator) -> Thing:
     flare, rim = rng.uniform(0, 0.25) * height, rng.uniform(0.004, 0.025)
     square = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
     profile = ((rim, 0), (flare + rim, height), (flare, height), (0, 0.002), (-reach, 0.002))
+    profile = profile[: 4 if height < 0.06 and rng.random() < 0.4 else 5]  # only a frame
     rings = [np.column_stack([square * (reach + out), np.full(4, z)]) for out, z in profile]
-    return [Part(skin(np.stack(rings)), "plain" if rng.random() < 0.7 else "top")]
+    meshes = [skin(np.stack(rings))]
+    for at in np.linspace(-0.8, 0.8, rng.integers(2, 8) * (rng.random() < 0.3)):  # ribs
+        for x, y in ((at, 1), (at, -1), (1, at), (-1, at)):
+            place = *((reach + flare / 2) * (x, y)), height / 2
+            meshes.append(box((0.02, 0.02, 0.95 * height), place))
+    finish = "plain" if rng.random() < 0.7 else "top"
+    return [Part(mesh, finish) for mesh in meshes]
 
 
 def _arm(reach: np.ndarray, clearance: float, rng: np.random.Generator) -> Thing:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import open3d
+import trimesh
 from numpy.typing import ArrayLike
 
 UNTURNED = np.eye(3)
@@ -47,11 +47,10 @@ class Mesh:
 
 def read_scan(path: Path) -> Mesh:
     """A textured OBJ file."""
-    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-        scan = open3d.io.read_triangle_mesh(str(path))
-    uv = np.asarray(scan.triangle_uvs).reshape(-1, 3, 2) * (1, -1) + (0, 1)
-    scan.remove_duplicated_vertices()
-    return Mesh.of(np.asarray(scan.vertices), np.asarray(scan.triangles), uv)
+    scan: Any = trimesh.load_mesh(path, process=False)
+    uv = scan.visual.uv[scan.faces] * (1, -1) + (0, 1)
+    scan.merge_vertices(merge_tex=True, merge_norm=True)
+    return Mesh.of(np.asarray(scan.vertices), np.asarray(scan.faces), uv)
 
 
 def box(size: ArrayLike, centre: ArrayLike = 0) -> Mesh:
@@ -77,6 +76,15 @@ def lathe(profile: ArrayLike, squareness: float = 0, flatness: float = 1) -> Mes
     return skin(np.concatenate([radius[:, None, None] * across, heights], axis=2), wrapped=True)
 
 
+def loft(centres: np.ndarray, reach: np.ndarray, roundness: float) -> Mesh:
+    """A closed solid through level sections at `centres` (N, 3), which `reach` (N, 2) from them."""
+    rings = centres[:, None] + np.pad(
+        reach[:, None] * _section(roundness), ((0, 0), (0, 0), (0, 1))
+    )
+    caps = np.broadcast_to(centres[[0, -1], None], (2, *rings.shape[1:]))
+    return skin(np.concatenate([caps[:1], rings, caps[1:]]), wrapped=True)
+
+
 def superquadric(
     size: ArrayLike, roundness: tuple[float, float], bumps: np.ndarray | float = 0
 ) -> Mesh:
@@ -99,6 +107,13 @@ def tube(path: np.ndarray, radii: ArrayLike, flatness: float = 1) -> Mesh:
     grid = path[:, None] + ring * np.broadcast_to(radii, len(path))[:, None, None]
     caps = np.broadcast_to(path[[0, -1], None], (2, 10, 3))
     return skin(np.concatenate([caps[:1], grid, caps[1:]]), wrapped=True)
+
+
+def sheet(size: ArrayLike, heights: np.ndarray) -> Mesh:
+    """A rectangle of `size` (x, y), with a grid of `heights` above z = 0 and a flat underside."""
+    x, y = (np.indices(heights.shape).T / (np.array(heights.shape) - 1) - 0.5).T
+    top = np.dstack([x, y, heights]) * (*np.asarray(size), 1)
+    return skin(np.concatenate([top, top[:, [-1, 0]] * (1, 1, 0)], axis=1))
 
 
 def skin(grid: np.ndarray, *, wrapped: bool = False) -> Mesh:

@@ -1,11 +1,11 @@
-"""Pictures of a layout: Open3D casts the rays, and a kernel shades what they hit."""
+"""Pictures of a layout: Embree casts the rays, and a kernel shades what they hit."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from open3d.core import Tensor
-from open3d.t.geometry import RaycastingScene
+from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore_scene import EmbreeScene
 from scipy.stats import qmc
 
 from rgbd_segmentation.core.camera import Camera, Shape
@@ -49,24 +49,27 @@ class _Solids:
 
     def __init__(self, parts: list[Part], numbers: list[int]) -> None:
         meshes = [parts[number].mesh for number in numbers]
-        corners = np.concatenate([mesh.corners for mesh in meshes]).reshape(-1, 3)
+        corners = np.concatenate([mesh.corners for mesh in meshes])
         self._normals = np.concatenate([mesh.normals for mesh in meshes])
         self._uv = np.concatenate([mesh.uv for mesh in meshes]).astype(_F)
         self._part = np.repeat(numbers, [len(mesh.uv) for mesh in meshes])
-        self._scene = RaycastingScene(nthreads=1)
-        faces = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3)
-        self._scene.add_triangles(Tensor(corners), Tensor(faces))
+        self._scene = EmbreeScene()
+        TriangleMesh(self._scene, corners)
 
     def hits(self, rays: np.ndarray, textures: np.ndarray, repeats: np.ndarray) -> _Hits:
-        cast = self._scene.cast_rays(Tensor.from_numpy(rays), nthreads=1)
-        depth, faces, within = (
-            cast[k].numpy() for k in ("t_hit", "primitive_ids", "primitive_uvs")
-        )
+        cast = self._scene.run(*_split(rays), output=True)
+        depth, faces, u, v = (cast[k].reshape(rays.shape[:2]) for k in ("tfar", "primID", "u", "v"))
         tables = self._part, self._normals, self._uv, textures, repeats
-        return _Hits(np.where(depth < np.inf, depth, 0), *_surfaces(rays, faces, within, *tables))
+        return _Hits(depth * (faces >= 0), *_surfaces(rays, faces, np.dstack([u, v]), *tables))
 
     def open_to(self, rays: np.ndarray, reach: float) -> np.ndarray:
-        return ~self._scene.test_occlusions(Tensor.from_numpy(rays), 0, reach, 1).numpy()
+        reaches = np.full(rays.size // 6, reach, _F)
+        return self._scene.run(*_split(rays), reaches, "OCCLUDED").reshape(rays.shape[:2]) < 0
+
+
+def _split(rays: np.ndarray) -> list[np.ndarray]:
+    """Origins and directions."""
+    return [np.ascontiguousarray(half) for half in np.hsplit(rays.reshape(-1, 6), 2)]
 
 
 class Studio:
@@ -177,7 +180,7 @@ def _surfaces(
     normals, albedo = np.zeros((*faces.shape, 3), _F), np.full((*faces.shape, 3), 0.5, _F)
     for y, x in np.ndindex(*faces.shape):
         face = faces[y, x]
-        if face >= len(part_of):
+        if face < 0:
             continue
         part = parts[y, x] = part_of[face]
         b, c = within[y, x, 0], within[y, x, 1]

@@ -15,7 +15,7 @@ from rgbd_segmentation.core.images import read_color
 from rgbd_segmentation.synthetic.props import turn
 
 from .materials import SIDE, Material
-from .meshes import UNTURNED, Mesh, box, lathe, prism, read_scan, superquadric, tube
+from .meshes import UNTURNED, Mesh, box, lathe, loft, prism, read_scan, sheet, superquadric, tube
 
 _HELD_OUT = 5  # every fifth scan is kept for benchmarks
 
@@ -60,7 +60,7 @@ class Things:
     def __init__(self, rng: np.random.Generator, scans: Sequence[Part]) -> None:
         self._rng, self._scans = rng, scans
         self._shares = {
-            self.carton: 19,
+            self.carton: 21,
             self.can: 9,
             self.bottle: 9,
             self.vessel: 11,
@@ -69,7 +69,10 @@ class Things:
             self.pen: 9,
             self.tool: 6,
             self.cord: 1.5,
-            self.toy: 5,
+            self.toy: 4,
+            self.creature: 6,
+            self.moulding: 7,
+            self.cloth: 3,
             self.device: 3,
             self.scan: 18 * bool(scans),
         }
@@ -95,7 +98,12 @@ class Things:
         mesh = (
             box(size) if rng.random() < 0.65 else superquadric(size, (0.1, rng.uniform(0.1, 0.3)))
         )
-        return [Part(mesh, self._finish(print=8, plain=2))]
+        thing = [Part(mesh, self._finish(print=8, plain=2))]
+        if rng.random() < 0.15:  # a lid, a band or a book's cover
+            band = np.where(np.arange(3) == rng.integers(3), rng.uniform(0.1, 0.5), 1.03)
+            shift = np.where(band < 1, rng.choice([0, 0.51 - band.min() / 2]), 0) * size
+            thing.append(Part(box(size * band, shift), self._finish(print=1, plain=1)))
+        return thing
 
     def can(self) -> Thing:
         radius, height = self._rng.uniform((0.02, 0.03), (0.055, 0.22))
@@ -255,6 +263,49 @@ class Things:
             axes = Rotation.random(random_state=rng).as_matrix()
             thing.append(Part(mesh.moved(0.42 * size * axes[:, 0], axes), finish))
         return thing
+
+    def creature(self) -> Thing:
+        """A figure, a soft toy or a printed part: bent limbs that grow from a bent trunk."""
+        rng, finish = self._rng, self._finish(plain=3, print=1)
+        length, girth = rng.uniform((0.07, 0.1), (0.22, 0.28))
+        trunk, path = self._limb(length, girth * length)
+        thing = [Part(trunk, finish)]
+        for _ in range(rng.integers(0, 7)):
+            reach = length * rng.uniform(0.25, 0.6)
+            limb, _ = self._limb(reach, reach * rng.uniform(0.1, 0.35))
+            axes = turn("z", rng.uniform(0, 6.3)) @ turn("y", rng.normal(0, 0.6))
+            thing.append(Part(limb.moved(rng.choice(path[1:-1]), axes), finish))
+        return thing
+
+    def _limb(self, length: float, radius: float) -> tuple[Mesh, np.ndarray]:
+        rng, along = self._rng, np.linspace(0, 1, 12)
+        bend = rng.normal(0, (0, 0.25, 0.08)) * along[:, None] ** 2
+        path = length * (np.outer(along, (1, 0, 0)) + bend)
+        radii = np.sin(np.pi * (0.03 + 0.94 * along)) ** rng.uniform(0.3, 0.9)
+        return tube(path, radius * radii * abs(self._wave(12, 0.25)), rng.uniform(0.5, 1)), path
+
+    def moulding(self) -> Thing:
+        """A tube of paste, a shoe, a spray bottle or a vase: a section that changes as it goes."""
+        rng, z = self._rng, np.linspace(0, 1, 16)
+        height, radius = rng.uniform((0.05, 0.015), (0.24, 0.05))
+        widths = radius * abs(self._wave(16, rng.uniform(0.05, 0.3)))
+        depths = widths * rng.uniform(0.5, 1) * (1 - 0.95 * z**2 * (rng.random() < 0.35))
+        lean = (self._wave(16, 0.3) - 1) * radius * (rng.random() < 0.5)
+        centres, reach = np.column_stack([lean, 0 * z, z * height]), np.array([widths, depths]).T
+        mesh = loft(centres, reach, rng.uniform(0.3, 1))
+        thing = [Part(mesh, self._finish(print=5, plain=4, metal=0.5))]
+        if rng.random() < 0.6:
+            cap = superquadric(radius * rng.uniform((0.8, 0.8, 0.8), (2, 1.6, 2)), (0.3, 1))
+            thing.append(Part(cap.moved(centres[rng.choice([0, -1])]), "plain"))
+        return moved(thing, axes=turn("x", np.pi / 2 * (rng.random() < 0.55)))
+
+    def cloth(self) -> Thing:
+        """A towel, a sheet of paper or a pouch."""
+        rng = self._rng
+        folds = cv2.resize(rng.random(rng.integers(3, 9, 2)), (20, 20), None, 0, 0, cv2.INTER_CUBIC)
+        swell = np.sin(np.linspace(0.1, 3.04, 20)) ** 0.5
+        heights = 0.002 + abs(folds) * np.outer(swell, swell) * rng.uniform(0.002, 0.05)
+        return [Part(sheet(rng.uniform(0.07, 0.24, 2), heights), self._finish(print=3, plain=2))]
 
     def device(self) -> Thing:
         """An open laptop, a monitor on its stand, or a stapler."""
