@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from typing import Any
 
 from tqdm import tqdm
 
@@ -12,11 +13,14 @@ from ..core.process import stop_on_signals
 from ..io.resources import camera_preset, read_parameters
 from ..io.topics import CameraTopics
 from ..jobs.bag import process_bag
+from ..jobs.batch import process_bags
 from ..jobs.demo import run_demo, without_ros
 from ..jobs.depth_model import train_depth_on
 from ..jobs.evaluation import evaluate_folder
+from ..jobs.fleet import Fleet
 from ..jobs.images import process_images
 from ..jobs.reports import Progress, Report
+from ..jobs.workers import Workers
 from ..ros.demo_route import through_node
 from ..settings import RULES, Settings
 
@@ -30,10 +34,12 @@ class _Terminal(Progress):
     def say(self, text: str) -> None:
         tqdm.write(text, sys.stderr)
 
-    def track[Item](self, frames: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    def track[Item](
+        self, frames: Iterable[Item], total: int | None = None, unit: str = "frame"
+    ) -> Iterator[Item]:
         stop = self._finishes and stop_on_signals()
         pace = {} if sys.stderr.isatty() else {"mininterval": 5, "delay": 5}  # for a log file
-        for frame in tqdm(frames, total=total, unit="frame", **pace):
+        for frame in tqdm(frames, total=total, unit=unit, leave=None, **pace):
             yield frame
             if stop and stop.is_set():
                 self.interrupted = True
@@ -69,14 +75,28 @@ def bag(options: Namespace) -> Report:
         options.input,
         options.output,
         _settings(options),
-        options.outputs,
-        topics=_topics(options),
-        pictures=options.png,
-        video=options.video,
-        box=options.box,
-        point=options.point,
+        **_bag_options(options),
         overwrite=options.overwrite,
         progress=_Terminal(finishes=True),
+    )
+    return _printed(report)
+
+
+def batch(options: Namespace) -> Report:
+    report = process_bags(_fleet(options), _settings(options), **_bag_options(options))
+    return _printed(report)
+
+
+def dataset(options: Namespace) -> Report:
+    from ..jobs.dataset import make_dataset  # no other command needs pycocotools
+
+    report = make_dataset(
+        _fleet(options),
+        _settings(options),
+        topics=_topics(options),
+        min_change=options.min_change,
+        sequence=options.sequence,
+        with_yolo=options.yolo,
     )
     return _printed(report)
 
@@ -109,6 +129,16 @@ def train_depth(options: Namespace) -> Report:
 def _printed(report: Report) -> Report:
     print(report, *(f"Wrote {path}" for path in report.written), sep="\n")
     return report
+
+
+def _bag_options(options: Namespace) -> dict[str, Any]:
+    same = {name: getattr(options, name) for name in ("outputs", "video", "box", "point")}
+    return same | {"topics": _topics(options), "pictures": options.png}
+
+
+def _fleet(options: Namespace) -> Fleet:
+    workers = Workers(options.jobs, options.scheduler)
+    return Fleet(options.inputs, options.output, workers, options.overwrite, _Terminal())
 
 
 def _settings(options: Namespace) -> Settings:

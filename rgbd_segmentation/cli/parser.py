@@ -71,20 +71,41 @@ def _bag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=_path, help="a bag folder, or a .mcap, .db3 or .bag file")
     parser.add_argument("output", type=_path, help="a bag folder, or a single .mcap file")
     parser.add_argument(
-        "--outputs",
-        nargs="+",
-        default=["labels", "object/mask", "object/state", "object/pose", "object/box"],
-        metavar="NAME",
-        help="the node's outputs to write, or 'all' (default: %(default)s)",
-    )
-    parser.add_argument(
         "--png", type=_path, metavar="FOLDER", help="also save each frame's pictures"
     )
     parser.add_argument(
         "--video", type=_path, metavar="FILE", help="also save an overlay video (.mp4)"
     )
     _add_overwrite(parser)
-    _add_choice(parser)
+    _add_bag_options(parser)
+
+
+def _batch(parser: argparse.ArgumentParser) -> None:
+    """Run `bag` on many recordings. A rerun redoes only what is missing or has changed."""
+    _add_many(parser, "bags, or folders that hold them")
+    parser.add_argument("--png", action="store_true", help="also save each frame's pictures")
+    parser.add_argument("--video", action="store_true", help="also save overlay videos")
+    _add_bag_options(parser)
+
+
+def _dataset(parser: argparse.ArgumentParser) -> None:
+    """Label the objects in bags and folders of frames, as a data set in COCO's format."""
+    _add_many(parser, "bags, folders of frames, or folders that hold them")
+    parser.add_argument("--yolo", action="store_true", help="also write YOLO segmentation labels")
+    parser.add_argument(
+        "--min-change",
+        type=_share,
+        default=0.0002,
+        metavar="SHARE",
+        help="skip a frame unless this share of it differs from the last one kept; "
+        "0 keeps all (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--sequence",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="track objects from each frame to the next (default: yes)",
+    )
     _add_topics(parser)
     _add_settings(parser, _OF_METHODS + _OF_STREAMS)
 
@@ -132,10 +153,35 @@ _COMMANDS = {
     "demo": _demo,
     "images": _images,
     "bag": _bag,
+    "batch": _batch,
+    "dataset": _dataset,
     "play": _play,
     "evaluate": _evaluate,
     "train-depth": _train_depth,
 }
+
+
+def _add_many(parser: argparse.ArgumentParser, inputs: str) -> None:
+    parser.add_argument("inputs", type=_path, nargs="+", metavar="INPUT", help=inputs)
+    parser.add_argument("-o", "--output", type=_path, required=True, metavar="FOLDER")
+    parser.add_argument("--overwrite", action="store_true", help="also redo what is up to date")
+    group = parser.add_argument_group("workers, which need the extra [cluster]")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--jobs", type=_count, default=0, metavar="N", help="processes to start")
+    either.add_argument("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler")
+
+
+def _add_bag_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--outputs",
+        nargs="+",
+        default=["labels", "object/mask", "object/state", "object/pose", "object/box"],
+        metavar="NAME",
+        help="the node's outputs to write, or 'all' (default: %(default)s)",
+    )
+    _add_choice(parser)
+    _add_topics(parser)
+    _add_settings(parser, _OF_METHODS + _OF_STREAMS)
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -201,4 +247,16 @@ def _path(text: str) -> Path:
 def _positive(text: str) -> float:
     if not float(text) > 0:
         raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
+    return float(text)
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text}")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"must be from 0 to 1, not {text}")
     return float(text)

@@ -63,6 +63,14 @@ def find_frames(folder: Path, max_pair_gap: float = Settings.max_pair_gap) -> li
     return _as_stated(sorted(frames, key=lambda files: natural_order(files.name)), folder)
 
 
+def holds_frames(folder: Path) -> bool:
+    """Whether `folder` is laid out as `find_frames` expects, even if that would refuse it."""
+    try:
+        return bool(tum.find_lists(folder)) or any("color" in f for f in _files_by_name(folder))
+    except FrameError:
+        return True
+
+
 def single_frame(color: Path, depth: Path | None = None) -> FrameFiles:
     """A frame that is given by its files, with what the folder around them states."""
     folder = color.absolute().parent

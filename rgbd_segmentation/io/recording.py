@@ -35,6 +35,17 @@ def is_bag(path: Path) -> bool:
     return not path.is_dir() or any(_FILE_NAME.fullmatch(file.name) for file in path.iterdir())
 
 
+def is_bag_file(path: Path) -> bool:
+    return (bool(_FILE_NAME.fullmatch(path.name)) or path.suffix == ".bag") and not path.is_dir()
+
+
+def is_one_recording(folder: Path) -> bool:
+    """Whether its files are the parts of one bag, which the recorder names after the folder."""
+    files = [file.name for file in folder.iterdir() if _FILE_NAME.fullmatch(file.name)]
+    named = (re.match(rf"{re.escape(folder.name)}(_\d+)?\.", name) for name in files)
+    return (folder / "metadata.yaml").exists() or (bool(files) and all(named))
+
+
 class Recording:
     """A context manager. Topics and messages come from the files, and not from metadata.yaml."""
 

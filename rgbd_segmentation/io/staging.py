@@ -4,6 +4,7 @@ An output is written in a hidden folder, and then moved. A hidden manifest with 
 goes with it, and is the proof that a later run needs to replace them.
 """
 
+import glob
 import hashlib
 import json
 import os
@@ -17,6 +18,7 @@ from ..errors import Error
 from .signatures import signed_files
 
 MANIFEST = ".rgbd-output"
+_PARTIAL = ".partial"
 
 type Move = tuple[Path, Path]
 
@@ -46,7 +48,7 @@ class Staging(ExitStack):
         # In the folder itself if there is one, as it may be a mount point.
         place = next(p for p in (output.home, *output.home.parents) if os.path.lexists(p))
         try:
-            work = tempfile.TemporaryDirectory(".partial", f".{output.path.name}.", place)
+            work = tempfile.TemporaryDirectory(_PARTIAL, f".{output.path.name}.", place)
         except OSError as cause:
             raise Error(f"cannot write {path} in {place}: {cause.strerror}") from cause
         output.staged = Path(self.enter_context(work), output.path.name)
@@ -175,6 +177,23 @@ class _Output:
             f"{self.path} is left alone, as {subject} {reason}: "
             "choose another output, or move that away"
         )
+
+
+def seal_of(path: Path) -> str:
+    """A digest of the output at `path`. It is empty if a file is missing or has changed."""
+    output = _Output(path, "", path.is_dir())
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        digests = dict(json.loads(output.manifest.read_bytes())["sha256"])
+        if all(_digest(output.home / name) == digest for name, digest in digests.items()):
+            return _digest(output.manifest) or ""
+    return ""
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Deletes the work in progress that a killed job left in or beside its output `folder`."""
+    beside = folder.parent.glob(f".{glob.escape(folder.name)}.*{_PARTIAL}")
+    for leftover in [*beside, *folder.glob(f".*{_PARTIAL}"), *folder.glob(f"*/.*{_PARTIAL}")]:
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _real(path: Path) -> Path:

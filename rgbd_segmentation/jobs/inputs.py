@@ -17,7 +17,10 @@ from ..settings import Settings
 
 ANY_TOPICS = CameraTopics()
 _FILE_SETTINGS = ("calibration", "_model", "_mask")  # how their names end
-_BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".yaml")
+_IN_FOLDERS = (
+    *(".mcap", ".db3", ".zstd", ".zst", ".bag", ".yaml"),
+    *("camera.yml", "scene_camera.json", "rgb.txt", "depth.txt"),
+)
 
 
 @contextmanager
@@ -50,11 +53,20 @@ def input_files(
     source: Path | None, settings: Settings, frames: Iterable[FrameFiles] = ()
 ) -> list[Path]:
     """All that a job on a bag, or on these frames, may read."""
-    named = (value for name, value in asdict(settings).items() if name.endswith(_FILE_SETTINGS))
-    files = [Path(os.path.expanduser(path)) for path in named if path]
+    files = list(_named_files(settings).values())
     for frame in frames:
         files += filter(None, (frame.color, frame.depth, frame.labels, frame.mask))
     if source:
         folder = source.parent if source.name == "metadata.yaml" else source
-        files += [folder, *(f for f in folder.glob("*") if f.suffix.lower() in _BAG_SUFFIXES)]
+        files += [folder, *(f for f in folder.glob("*") if f.name.lower().endswith(_IN_FOLDERS))]
     return files
+
+
+def with_absolute_paths(settings: Settings) -> Settings:
+    """For a process that has another working folder."""
+    return settings.changed(**{n: path.absolute() for n, path in _named_files(settings).items()})
+
+
+def _named_files(settings: Settings) -> dict[str, Path]:
+    named = {n: path for n, path in asdict(settings).items() if n.endswith(_FILE_SETTINGS) and path}
+    return {name: Path(os.path.expanduser(path)) for name, path in named.items()}

@@ -22,7 +22,9 @@ class Progress:
     def say(self, text: str) -> None:
         pass
 
-    def track[Item](self, frames: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    def track[Item](
+        self, frames: Iterable[Item], total: int | None = None, unit: str = "frame"
+    ) -> Iterator[Item]:
         """Yields the frames, or sets `interrupted` and ends early."""
         yield from frames
 

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import Error
+from ..extras import how_to_install
 from ..io.resources import config_file
 
 _ROOM_FOR_SEGMENTS = 512 << 20
@@ -26,7 +27,10 @@ def profile_variable() -> str:
 def start_ros(arguments: list[str] | None = None) -> None:
     """Initialises rclpy. Unless the user has configured Fast DDS, it gets the shipped profile."""
     if find_spec("rclpy") is None:
-        raise Error('this needs ROS 2: source its setup file, or install with pip install ".[ros]"')
+        raise Error(
+            "this needs ROS 2: source its setup file, or else add the extra [ros]. "
+            + how_to_install("ros")
+        )
     configured = any(name.startswith(("FASTRTPS_", "FASTDDS_")) for name in os.environ)
     configured |= any(
         map(os.path.exists, ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"))
