@@ -19,6 +19,8 @@ from .rvl import decode_rvl
 
 COMPILING = "compiling kernels, which takes up to 40 s; later starts will find them cached"
 _SHAPE = (480, 640)
+_ONE_AT_A_TIME = threading.Lock()
+_warm: list[Settings] = []  # the last ones, which a batch repeats for every bag
 
 
 class _NotCachedError(Exception):
@@ -35,6 +37,13 @@ class _RefuseToCompile(event.Listener):
 
 def warm_up(settings: Settings, on_compile: Callable[[], object]) -> None:
     """Loads the kernels. A child compiles any that are missing, as that holds 130 MB for good."""
+    with _ONE_AT_A_TIME:  # Numba's listeners hear every thread
+        if settings not in _warm:
+            _load(settings, on_compile)
+            _warm[:] = [settings]
+
+
+def _load(settings: Settings, on_compile: Callable[[], object]) -> None:
     try:
         with event.install_listener("numba:compile", _RefuseToCompile()):
             return _rehearse(settings)
