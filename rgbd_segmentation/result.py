@@ -81,4 +81,5 @@ class Result:
         """Points with x, y, z, rgb and label: (H, W) with NaN, or the object's (1, N)."""
         labels = np.zeros(self.frame.shape, np.uint16) if self.labels is None else self.labels
         mask = np.zeros(self.frame.shape, bool) if self.mask is None else self.mask
-        return point_cloud(self.frame, labels, mask if object_only else None)
+        pixels = np.flatnonzero(mask & self.frame.measured) if object_only else None
+        return point_cloud(self.frame, labels, self.frame.pose, pixels)

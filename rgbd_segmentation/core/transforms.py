@@ -1,5 +1,6 @@
 """Rigid transforms, as 4x4 matrices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,20 @@ def transformed(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
     """Points (..., 3) in the frame that `transform` leads to, in their own precision."""
     matrix = transform.astype(points.dtype)
     return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def matrix_of(translation: Sequence[float], quaternion: Sequence[float]) -> np.ndarray:
+    """The quaternion is x, y, z, w, of any length."""
+    x, y, z, w = quaternion
+    s = 2 / (x * x + y * y + z * z + w * w)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), translation[0]],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), translation[1]],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), translation[2]],
+            [0, 0, 0, 1],
+        ]
+    )
 
 
 def checked_pose(pose: Any) -> np.ndarray:

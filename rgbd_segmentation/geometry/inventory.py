@@ -35,6 +35,11 @@ class Object:
         """(N, 3) float32 measured points, without flying pixels or background."""
         return posed(self._inventory.frame, self._inventory.clouds.points_of(self._index).copy())
 
+    def pixels(self) -> np.ndarray:
+        """(N,): the flat index in the image of each of `points`."""
+        clouds = self._inventory.clouds
+        return clouds.pixels[clouds.starts[self._index] : clouds.starts[self._index + 1]].copy()
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:

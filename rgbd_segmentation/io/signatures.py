@@ -9,10 +9,10 @@ import yaml
 from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
 
-from ..messages.wire import CAMERA_INFO
+from ..messages.wire import CAMERA_INFO, TF_MESSAGE
 
 BAG_NOTE = "rgbd_segmentation"  # the key of the settings in a bag's `custom_data`
-COPIED_TYPES = (CAMERA_INFO, "tf2_msgs/msg/TFMessage")  # all that it takes over from its input
+COPIED_TYPES = (CAMERA_INFO, TF_MESSAGE)  # all that it takes over from its input
 _DEPTH_ARRAYS = "kind format_version row_weights cell_weights centre spread limits"
 _UNREADABLE = (McapError, zipfile.BadZipFile, yaml.YAMLError, struct_error, OSError)
 _UNEXPECTED = (ValueError, KeyError, TypeError, OverflowError)

@@ -34,11 +34,13 @@ _BACKLOG = 8
 
 @dataclass
 class BagReport(Report):
-    """`causes` counts the bad frames by what was wrong."""
+    """`causes` counts the bad frames by what was wrong. `unplaced` ones lack 3-D outputs."""
 
     done: int = 0
     unpaired: int = 0
     without_depth: int = 0
+    unplaced: int = 0
+    tf_trouble: str = ""
     causes: Counter[str] = field(default_factory=Counter)
 
     def add_bad(self, cause: str, count: int = 1) -> None:
@@ -54,6 +56,8 @@ class BagReport(Report):
             lines.append(
                 f"  {self.without_depth} done had no valid depth, so their results are empty"
             )
+        if self.unplaced:
+            lines.append(f"  {self.unplaced} done had {self.tf_trouble}")
         return "\n".join(lines)
 
 
@@ -112,7 +116,10 @@ def process_bag(
         report.interrupted = progress.interrupted
         report.add_bad("an image message is corrupt", reader.corrupt)
         if not (report.done or report.interrupted):
-            raise BagError(f"no frame could be processed. {_why_nothing(report, reader)}")
+            cause = report if report.causes else reader.why_unpaired()
+            raise BagError(f"no frame could be processed. {cause}")
+        if report.done and report.unplaced == report.done:
+            report.damage = report.damage or report.tf_trouble
         if report.done and staging.commit(report.damage, interrupted=report.interrupted):
             report.written = tuple(filter(None, (output, pictures, video)))
     return report
@@ -149,7 +156,7 @@ def _answer(
     stream: Stream, pair: Pair, outputs: Collection[str], report: BagReport
 ) -> Answer | None:
     try:
-        answer = stream.answer(pair.color, pair.depth, outputs)
+        answer = stream.answer(pair.color, pair.depth, outputs, pair.place)
     except FrameError as error:
         report.add_bad(str(error))
         if isinstance(error, SetupError) and not report.done and report.causes.total() > 30:
@@ -157,15 +164,6 @@ def _answer(
         return None
     report.done += 1
     report.without_depth += not answer.result.frame.valid.any()
+    if answer.place.to_output is None:
+        report.unplaced, report.tf_trouble = report.unplaced + 1, answer.place.trouble
     return answer
-
-
-def _why_nothing(report: BagReport, reader: PairReader) -> str:
-    if report.causes:
-        return str(report)
-    times = "record times" if reader.by_record_time else "stamps"
-    return (
-        f"The {times} of colour and depth are {reader.nearest_gap * 1000:.0f} ms apart at "
-        "best: raise --max-pair-gap, which counts up to half a frame period; or, if their clocks "
-        "differ, pair by record time with --sync arrival"
-    )

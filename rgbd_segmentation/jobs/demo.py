@@ -93,7 +93,7 @@ def without_ros(
     """The `Route` that needs no node."""
     stream = Stream(settings, (topics.color, topics.depth))
     for pair in PairReader(recording, topics, settings, stream.intake).pairs():
-        for name, data in stream.answer(pair.color, pair.depth, outputs).messages():
+        for name, data in stream.answer(pair.color, pair.depth, outputs, pair.place).messages():
             on_message(name, TYPES.deserialize_cdr(data, OUTPUTS[name].typename))
     return "the node's pipeline alone, as ROS 2 is not installed"
 

@@ -1,6 +1,5 @@
 """From a pair of image messages to registered arrays, with their camera and header."""
 
-import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -9,16 +8,13 @@ import numpy as np
 
 from ..core.camera import Camera, Shape
 from ..core.depth import standard_scale
-from ..core.transforms import OPTICAL_TO_LINK
 from ..errors import FrameError
 from ..preprocess.alignment import HOW_TO_REGISTER, SetupError, aligned_metres, stated_scale
 from ..settings import Settings
 from .encodings import decode_color, decode_depth, encoding_of
 from .pairing import COLOR, DEPTH
+from .placing import frame_id_of, pair_stamp
 from .wire import stamp_of
-
-_OPTICAL = re.compile("optic|(?<![a-z])opt(?![a-z])")
-_LINK = re.compile("link|footprint|chassis")
 
 
 @dataclass
@@ -26,7 +22,6 @@ class Input:
     """What the pipeline takes, and what its outputs carry.
 
     `depth` is in metres, and came in `depth_encoding` with `depth_scale` metres to a unit.
-    `transform` (4x4) leads from the optical frame to `frame_id`, and is None if they are the same.
     """
 
     color: np.ndarray
@@ -36,7 +31,6 @@ class Input:
     frame_id: str
     depth_encoding: str
     depth_scale: float
-    transform: np.ndarray | None
 
 
 class Intake:
@@ -61,13 +55,12 @@ class Intake:
         return None
 
     def read(self, color: Any, depth: Any | None, settings: Settings) -> Input:
-        frame_id = self.frame_id(color, depth, settings)
-        transform = self.transform(frame_id, settings)
+        frame_id, stamp = self.frame_id(color, depth, settings), pair_stamp(color, depth)
         pixels = decode_color(color)
         shape = (pixels.shape[0], pixels.shape[1])
         camera = self._camera(COLOR, color, shape, settings)
         if depth is None:
-            return Input(pixels, None, camera, stamp_of(color), frame_id, "32FC1", 1.0, transform)
+            return Input(pixels, None, camera, stamp, frame_id, "32FC1", 1.0)
         values = decode_depth(depth)
         encoding = "mono16" if encoding_of(depth) == "mono16" else "16UC1"
         encoding = "32FC1" if values.dtype == np.float32 else encoding
@@ -80,13 +73,12 @@ class Intake:
             source = None  # registered depth needs no calibration of its own
         assert camera is not None
         metres = aligned_metres(values, camera.fitted(shape), source, settings)
-        stamp = stamp_of(color) or stamp_of(depth)
-        return Input(pixels, metres, camera, stamp, frame_id, encoding, scale, transform)
+        return Input(pixels, metres, camera, stamp, frame_id, encoding, scale)
 
     @staticmethod
     def frame_id(color: Any, depth: Any | None, settings: Settings) -> str:
-        """The outputs' frame id. Raises if it shows that depth is not registered."""
-        frame_id = color.header.frame_id or settings.optical_frame
+        """The images' frame id. Raises if it shows that depth is not registered."""
+        frame_id = frame_id_of(color, settings)
         if depth is not None and not (settings.aligned or settings.registers_depth):
             depth_id = depth.header.frame_id
             if depth_id.lstrip("/") not in (
@@ -98,17 +90,6 @@ class Intake:
                     f"and '{color.header.frame_id}'. {HOW_TO_REGISTER}"
                 )
         return frame_id
-
-    @staticmethod
-    def transform(frame_id: str, settings: Settings) -> np.ndarray | None:
-        """4x4, from the optical frame to the images' frame, or None if that is optical."""
-        *scopes, name = re.split("/|::", frame_id.lower())
-        if settings.frame_axes == "optical" or _OPTICAL.search(name):
-            return None
-        # Gazebo names a sensor's own frame model/link/sensor. No other name tells: real drivers
-        # call optical frames kinect_rgb or rgb_camera_link.
-        scoped = len(scopes) > 1 and ("::" in frame_id or _LINK.search(scopes[-1]))
-        return OPTICAL_TO_LINK if settings.frame_axes == "link" or scoped else None
 
     def _camera(self, side: int, image: Any, shape: Shape, settings: Settings) -> Camera | None:
         rectified = settings.is_rectified(self._topics[side])

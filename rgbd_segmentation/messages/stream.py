@@ -5,27 +5,30 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from ..core.frame import checked_camera
+from ..geometry.robot import robot_pixels
 from ..pipeline import Pipeline
-from ..result import Result
 from ..settings import Settings
 from .intake import Input, Intake
-from .outputs import OUTPUTS
+from .outputs import OUTPUTS, Composer
+from .placing import Placement, place
+from .tf import TransformBuffer
 from .wire import serialize
 
 
 @dataclass
-class Answer:
-    """One frame's result, and the outputs that were asked for."""
+class Answer(Composer):
+    """One frame's result, and the outputs that were asked for and can be given."""
 
-    source: Input
-    result: Result
     outputs: list[str]
     after_time_jump: bool
 
     def messages(self) -> Iterator[tuple[str, bytes]]:
-        """Each output's name and bytes, small and urgent ones first."""
+        """Each output's name and bytes."""
         for name in self.outputs:
-            if (fields := OUTPUTS[name].make(self.result, self.source)) is not None:
+            if (fields := OUTPUTS[name].make(self)) is not None:
                 yield name, serialize(OUTPUTS[name].typename, fields)
 
 
@@ -35,20 +38,59 @@ class Stream:
     def __init__(self, settings: Settings, topics: tuple[str, str]) -> None:
         self.intake, self.pipeline = Intake(topics), Pipeline(settings)
         self.pipeline.eager = False  # a subscriber sees no object id from before it came
-        self._last_stamp = 0
+        self._last_stamp, self._fixed_frame = 0, ""
+        # Until the output frame is known, nothing is known to be in the workspace.
+        self._workspace_pose = np.full((4, 4), np.nan)
 
-    def answer(self, color: Any, depth: Any | None, outputs: Collection[str]) -> Answer:
+    def answer(
+        self,
+        color: Any,
+        depth: Any | None,
+        outputs: Collection[str],
+        where: Placement | None = None,
+        *,
+        parts: Collection[str] = (),
+    ) -> Answer:
+        """`where` is what tf said of the pair. The result also holds the pipeline's `parts`."""
         settings, start = self.pipeline.settings, time.perf_counter()
+        where = where or place(TransformBuffer(), color, depth, settings)
         source = self.intake.read(color, depth, settings)
+        robot = _robot(source, where, settings.robot_radius)
         decoding = time.perf_counter() - start
-        jumped, self._last_stamp = source.stamp < self._last_stamp, source.stamp
-        if jumped:
-            self.pipeline.reset()
+        jumped = self._follow(source.stamp, where)
         names = [
-            n for n, output in OUTPUTS.items() if n in outputs and output.not_in != settings.mode
+            name
+            for name, output in OUTPUTS.items()
+            if name in outputs and output.not_in != settings.mode
+            if not (output.is_3d and where.to_output is None)
         ]
-        wanted = {part for name in names for part in OUTPUTS[name].needs}
-        images, stamp = (source.color, source.depth), source.stamp / 1e9 or None
-        result = self.pipeline.process(*images, source.camera, wanted=wanted, stamp=stamp)
+        result = self.pipeline.process(
+            source.color,
+            source.depth,
+            source.camera,
+            wanted={*parts, *(part for name in names for part in OUTPUTS[name].needs)},
+            stamp=source.stamp / 1e9 or None,
+            pose=where.pose,
+            ignore=robot,
+            workspace_pose=self._workspace_pose,
+        )
         result.seconds["decode"] = decoding
-        return Answer(source, result, names, jumped)
+        return Answer(source, result, where, names, jumped)
+
+    def _follow(self, stamp: int, where: Placement) -> bool:
+        """Forgets what another time or fixed frame outdates. Returns whether time jumped back."""
+        jumped, self._last_stamp = stamp < self._last_stamp, stamp
+        before, self._fixed_frame = self._fixed_frame, where.fixed_frame or self._fixed_frame
+        if jumped or before not in ("", self._fixed_frame):
+            self.pipeline.reset()
+        if where.to_output is not None:
+            self._workspace_pose = where.to_output
+        return jumped
+
+
+def _robot(source: Input, where: Placement, radius: float) -> np.ndarray | None:
+    if where.robot is None:
+        return None
+    shape = (source.color.shape[0], source.color.shape[1])
+    camera = checked_camera(source.camera, shape)
+    return robot_pixels(source.depth, camera, shape, where.robot, radius)

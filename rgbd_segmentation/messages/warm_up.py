@@ -12,6 +12,8 @@ import numpy as np
 from numba.core import event
 
 from ..core.camera import Camera
+from ..geometry.obstacles import obstacle_pixels
+from ..geometry.robot import robot_pixels
 from ..pipeline import PARTS, Pipeline
 from ..preprocess.registration import register_depth
 from ..settings import Settings
@@ -59,7 +61,7 @@ def _rehearse(settings: Settings) -> None:
     """Runs a made-up frame: a red block before a grey wall."""
     color, depth = np.full((*_SHAPE, 3), 160, np.uint8), np.full(_SHAPE, 2, np.float32)
     color[160:320, 240:400], depth[160:320, 240:400], depth[:20, :20] = (200, 30, 30), 1, 0
-    plain = settings.changed(mode="both", min_depth=0, max_depth=0, ignore_mask="")
+    plain = settings.changed(mode="both", min_depth=0, max_depth=0, ignore_mask="", workspace=())
     # The user's cameras are not the made-up one.
     plain = plain.changed(calibration="", depth_calibration="", depth_scale=0, aligned=True)
     pipeline, camera = Pipeline(plain), Camera.nominal(_SHAPE)
@@ -69,6 +71,9 @@ def _rehearse(settings: Settings) -> None:
     result.overlay()
     result.cloud()
     result.cloud(object_only=True)
+    assert result.object_labels is not None
+    obstacle_pixels(result.frame, None, result.object_labels, np.eye(4))
+    robot_pixels(depth, camera, _SHAPE, np.zeros((1, 3)), 0.1)
     if settings.registers_depth:
         register_depth(depth, camera, camera, _SHAPE, settings.depth_offset)
     if settings.depth_image_transport == "compressedDepth":

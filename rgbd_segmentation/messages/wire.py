@@ -5,14 +5,34 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 Fields = dict[str, Any]
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 TYPES: Any = get_typestore(Stores.ROS2_JAZZY)
+# The fields of vision_msgs 4, which rosbags lacks. A test holds their hashes to the package's.
+_HEADER, _RESULTS = "std_msgs/Header header", "ObjectHypothesisWithPose[] results"
+for _name, *_fields in (
+    ("ObjectHypothesis", "string class_id", "float64 score"),
+    (
+        "ObjectHypothesisWithPose",
+        "ObjectHypothesis hypothesis",
+        "geometry_msgs/PoseWithCovariance pose",
+    ),
+    ("Point2D", "float64 x", "float64 y"),
+    ("Pose2D", "Point2D position", "float64 theta"),
+    ("BoundingBox2D", "Pose2D center", "float64 size_x", "float64 size_y"),
+    ("BoundingBox3D", "geometry_msgs/Pose center", "geometry_msgs/Vector3 size"),
+    ("Detection2D", _HEADER, _RESULTS, "BoundingBox2D bbox", "string id"),
+    ("Detection3D", _HEADER, _RESULTS, "BoundingBox3D bbox", "string id"),
+    ("Detection2DArray", _HEADER, "Detection2D[] detections"),
+    ("Detection3DArray", _HEADER, "Detection3D[] detections"),
+):
+    TYPES.register(get_types_from_msg("\n".join(_fields), f"vision_msgs/msg/{_name}"))
 _SECOND = 1_000_000_000
 
 

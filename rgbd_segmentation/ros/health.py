@@ -49,6 +49,7 @@ class Health:
             "frames answered": str(totals["answered"]),
             "frames dropped": str(totals["dropped"]),
             "bad frames": str(totals["bad"]),
+            "frames without tf": str(totals["unplaced"]),
             "unpaired images": str(totals["unpaired"]),
         }
         if age is not None:

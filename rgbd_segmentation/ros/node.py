@@ -14,7 +14,8 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from ..errors import Error
-from ..messages.outputs import OUTPUTS
+from ..messages.outputs import LISTED, OUTPUTS
+from ..messages.placing import Placement, frame_id_of, pair_stamp
 from ..messages.stream import Stream
 from ..messages.warm_up import COMPILING, warm_up
 from ..preprocess.preparation import NO_DEPTH
@@ -22,8 +23,10 @@ from ..settings import Settings
 from .choices import Choices
 from .health import Health
 from .inputs import Inputs
+from .listener import Listener
 from .parameters import changed_settings, declare_settings, topic_search
-from .runtime import message_class
+from .runtime import is_installed, message_class
+from .snapshots import Snapshots
 from .worker import Worker
 
 _SUCCESS, _FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
@@ -44,13 +47,17 @@ class SegmentationNode(LifecycleNode):
         color, depth, *_ = search.topics
         self._stream = Stream(self._settings, (color, depth))
         self.worker, self._health = Worker(self._on_error), Health()
-        self._inputs = Inputs(self, self._stream.intake, self._settings, search, self._on_pair)
-        self._choices = Choices(self, self._stream.pipeline, self.worker)
+        self._listener = Listener(self, self._settings, self._on_frame)
+        self._inputs = Inputs(self, self._stream.intake, self._settings, search, self._listener.add)
+        self._choices = Choices(self, self._stream.pipeline, self.worker, self._listener.tf)
+        self._snapshots = Snapshots(self, self._why_idle, self._why_no_snapshot)
         self._outputs: dict[str, Any] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._active, self._autostart = False, self._settings.autostart
         self._compiled: set[tuple[Any, ...]] = set()
         self._failure = ""  # why the settings cannot be run
+        self._trouble = ""  # what the last report warned of
+        self._last_failure = 0.0, ""  # when a frame last gave no 3-D result, and why
         self._said: dict[str, float] = {}
         self.add_on_set_parameters_callback(self._on_parameters)
         wall = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
@@ -66,7 +73,10 @@ class SegmentationNode(LifecycleNode):
         self._outputs = {
             name: self.create_publisher(message_class(output.typename), f"~/{name}", 5)
             for name, output in OUTPUTS.items()
+            if is_installed(output.typename)
         }
+        if off := [f"~/{name}" for name in OUTPUTS if name not in self._outputs]:
+            self.get_logger().info(f"{' and '.join(off)} are off, as vision_msgs is not installed")
         return _SUCCESS
 
     def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
@@ -113,7 +123,7 @@ class SegmentationNode(LifecycleNode):
             settings = changed_settings(self._settings, parameters, active=self._active)
         except Exception as error:  # whatever a file holds, rclpy would let it end the process
             return SetParametersResult(successful=False, reason=str(error))
-        self._settings = self._inputs.settings = settings
+        self._settings = self._inputs.settings = self._listener.settings = settings
         self.worker.send(partial(self._adopt, settings))
         return SetParametersResult(successful=True)
 
@@ -122,6 +132,8 @@ class SegmentationNode(LifecycleNode):
             self._health = Health()
             self.get_logger().info(f"found the driver: listening to {topics}")
         self._inputs.tick()
+        self._listener.tick()
+        self._snapshots.tick()
         self._choices.adapt()
         if self._autostart and self._failure:
             raise Error(self._failure)
@@ -131,12 +143,15 @@ class SegmentationNode(LifecycleNode):
     def _report(self) -> None:
         status = DiagnosticStatus(message="inactive" if self._compiled else "compiling")
         if self._active:
-            recent = self._health.advance(self._inputs.counts() | {"dropped": self.worker.dropped})
+            counts = {"dropped": self.worker.dropped, "unplaced": self._listener.unplaced}
+            recent = self._health.advance(self._inputs.counts() | counts)
             age = self._inputs.take_age()
-            trouble = self._failure or (self._inputs.trouble(recent, age) if recent else "")
-            if trouble:
-                self._warn(trouble)
-            status = self._health.status(trouble, age)
+            self._trouble = self._failure or (self._inputs.trouble(recent, age) if recent else "")
+            if recent and recent["unplaced"]:
+                self._trouble = self._trouble or self._listener.trouble
+            if self._trouble:
+                self._warn(self._trouble)
+            status = self._health.status(self._trouble, age)
         elif self._failure:
             status = DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self._failure)
         status.name = status.hardware_id = self.get_fully_qualified_name()
@@ -144,8 +159,24 @@ class SegmentationNode(LifecycleNode):
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
-    def _on_pair(self, color: Any, depth: Any) -> None:
-        self.worker.offer(partial(self._answer, color, depth, time.monotonic()))
+    def _why_idle(self) -> str:
+        return self._failure or ("" if self._active else "the node is not active")
+
+    def _why_no_snapshot(self, since: float) -> str:
+        failed, cause = self._last_failure
+        return (
+            cause
+            if failed >= since
+            else self._why_idle() or self._trouble or "the camera is silent"
+        )
+
+    def _on_frame(self, color: Any, depth: Any, arrived: float, where: Placement) -> None:
+        if not self._active:  # it was waiting for tf
+            return
+        if where.to_output is None:
+            self._last_failure = time.monotonic(), self._listener.trouble
+        job = partial(self._answer, color, depth, arrived, where)
+        self.worker.offer(job, urgent=self._snapshots.wants(arrived))
 
     # What follows runs on the worker's thread.
 
@@ -163,21 +194,26 @@ class SegmentationNode(LifecycleNode):
             self._failure = ""
             self._compiled.add(kind)
 
-    def _answer(self, color: Any, depth: Any, arrived: float) -> None:
+    def _answer(self, color: Any, depth: Any, arrived: float, where: Placement) -> None:
         pipeline = self._stream.pipeline
-        self._choices.before_frame(self._stream.intake.frame_id(color, depth, pipeline.settings))
+        self._choices.before_frame(
+            frame_id_of(color, pipeline.settings), pair_stamp(color, depth), where
+        )
         wanted = [
             name
             for name, publisher in self._outputs.items()
             if OUTPUTS[name].not_in != pipeline.settings.mode and publisher.get_subscription_count()
         ]
-        if not (wanted or pipeline.has_choice):
+        snapshot = self._snapshots.wants(arrived) and where.to_output is not None
+        if not (wanted or snapshot or pipeline.has_choice):
             self._health.note("unwanted")
             return
-        answer = self._stream.answer(color, depth, wanted)
+        answer = self._stream.answer(color, depth, wanted, where, parts=LISTED * snapshot)
         computed = time.monotonic()
         for name, data in answer.messages():
             self._outputs[name].publish(data)
+        if snapshot and answer.result.frame.valid.any():
+            self._snapshots.answer(arrived, answer.snapshot())
         seconds = answer.result.seconds | {"publish": time.monotonic() - computed}
         samples = {f"{stage} time (ms)": 1000 * value for stage, value in seconds.items()}
         samples["latency (ms)"] = 1000 * (time.monotonic() - arrived)
@@ -189,11 +225,13 @@ class SegmentationNode(LifecycleNode):
         if answer.result.reason:
             self._warn(f"lost: {answer.result.reason}")
         if not answer.result.frame.valid.any():
+            self._last_failure = time.monotonic(), NO_DEPTH
             self._warn(NO_DEPTH)
 
     def _on_error(self, error: Exception) -> None:
         self._health.note("bad")
         self._health.last_error = f"frame skipped: {error}"
+        self._last_failure = time.monotonic(), self._health.last_error
         self._warn(self._health.last_error + _details(error))
 
     def _warn(self, text: str) -> None:

@@ -74,6 +74,10 @@ def node_command(remappings: Mapping[str, str], parameters: Mapping[str, Any]) -
     return command
 
 
+def is_installed(typename: str) -> bool:
+    return find_spec(typename.partition("/")[0]) is not None
+
+
 def message_class(typename: str) -> Any:
     module, name = typename.rsplit("/", 1)
     return getattr(import_module(module.replace("/", ".")), name)

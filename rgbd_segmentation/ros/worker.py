@@ -22,8 +22,10 @@ class Worker:
         self._busy, self._started = False, -math.inf
         threading.Thread(target=self._run, name="segmentation", daemon=True).start()
 
-    def offer(self, frame: Job) -> None:
+    def offer(self, frame: Job, *, urgent: bool = False) -> None:
+        """An `urgent` frame does not wait for the period to end."""
         with self._changed:
+            self._started = -math.inf if urgent else self._started
             self.dropped += self._frame is not None
             self._frame = frame
             self._changed.notify_all()

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rgbd_segmentation import Settings
-from rgbd_segmentation.messages.intake import Intake
+from rgbd_segmentation.messages.placing import optical_to
 from support import messages as m
 from support.frames import room
 
@@ -27,7 +27,8 @@ from support.frames import room
     ],
 )
 def test_which_frames_look_along_x(frame_id, frame_axes, is_link):
-    assert (Intake.transform(frame_id, Settings(frame_axes=frame_axes)) is not None) == is_link
+    forward = optical_to(frame_id, Settings(frame_axes=frame_axes))[:3, 2]
+    assert forward.tolist() == ([1, 0, 0] if is_link else [0, 0, 1])
 
 
 def test_every_3d_output_is_in_the_link_frame():

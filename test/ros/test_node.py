@@ -11,6 +11,7 @@ from rgbd_segmentation.core.prompts import bounds
 from rgbd_segmentation.evaluation.scenes import demo_room
 from rgbd_segmentation.messages.outputs import OUTPUTS
 from rgbd_segmentation.messages.wire import stamp_of
+from rgbd_segmentation.ros.runtime import is_installed
 from rgbd_segmentation.settings import RULES
 from support import bags
 from support import messages as m
@@ -24,14 +25,15 @@ BALL = 16
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_played_bag_gives_the_pipelines_results(start, tmp_path, preset):
     rig = start(preset=preset).ready()
-    rig.listen(*OUTPUTS)
+    outputs = [name for name, output in OUTPUTS.items() if is_installed(output.typename)]
+    rig.listen(*outputs)
     rig.until(lambda: all(s.get_publisher_count() for s in rig.subscriptions.values()))
     topics = [f"{rig.namespace}/{topic}" for topic in TOPICS]
     bag = bags.write_bag(tmp_path / "bag", bags.camera_records(6, topics, depth_lag=7_000_000))
     with background([*COMMAND, "play", bag, "--wait"]) as player:
         last = m.START + 5 * bags.PERIOD
         rig.until(
-            lambda: last in map(stamp_of, rig.heard["labels"]) and all(map(rig.heard.get, OUTPUTS))
+            lambda: last in map(stamp_of, rig.heard["labels"]) and all(map(rig.heard.get, outputs))
         )
         assert player.wait(30) == 0
     pipeline = rs.Pipeline(preset=preset)

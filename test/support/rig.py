@@ -133,6 +133,16 @@ class Peer:
             self.spin(5, lambda: any(future.done() for future in futures))
         return done[0].result()
 
+    def snapshot(self, each=lambda: None):
+        """The reply to one request. `each` is called meanwhile."""
+        kind = message_class("std_srvs/srv/Trigger")
+        client = self.node.create_client(kind, "rgbd_segmentation/snapshot")
+        self.until(client.service_is_ready)
+        self.spin(0.5)  # for the node to find the way back
+        future = client.call_async(kind.Request())
+        self.until(future.done, each)
+        return future.result()
+
     def set(self, name, value):
         parameters = [rclpy.Parameter(name, value=value).to_parameter_msg()]
         service = "set_parameters", "rcl_interfaces/srv/SetParameters"
