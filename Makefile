@@ -65,23 +65,23 @@ $(UV):
 
 $(NEWEST)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[ros,test]"
+	$(INSTALL) -e ".[ros,cluster,test]"
 	touch $@
 
 $(JAZZY)/ready: setup.py requirements-jazzy.txt | $(UV)
 	$(call environment,$(JAZZY_VERSION))
-	$(INSTALL) -c requirements-jazzy.txt -e ".[ros,test]"
+	$(INSTALL) -c requirements-jazzy.txt -e ".[ros,cluster,test]"
 	touch $@
 
 $(TRAIN)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[train,render,test]"
+	$(INSTALL) -e ".[refine,train,render,test]"
 	touch $@
 
 # The peers are in OpenCV's contrib wheel, which takes the place of the plain one.
 $(BENCH)/ready: setup.py .python-version | $(UV)
 	$(call environment,$(VERSION))
-	$(INSTALL) -e ".[ros,train,render]" open3d scikit-image psutil torchvision transformers
+	$(INSTALL) -e ".[ros,cluster,refine,train,render]" open3d scikit-image psutil
 	$(UV) pip uninstall -q --python $(@D) opencv-python-headless
 	$(INSTALL) --no-deps opencv-contrib-python-headless
 	touch $@

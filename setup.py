@@ -29,6 +29,7 @@ setup(
         "onnxruntime>=1.32",
         "opencv-python-headless>=4.6",
         "pillow>=10.2",
+        "pycocotools>=2.0.11",
         "PyMaxflow>=1.3.2",
         "pyyaml>=6.0.1",
         "rosbags>=0.11.11",
@@ -40,10 +41,17 @@ setup(
     ],
     extras_require={
         "ros": ["ros-jazzy-rclpy[fastrtps]", *(f"ros-jazzy-{name}" for name in ROS_INTERFACES)],
+        "cluster": ["distributed>=2027.1"],
+        "refine": ["torch>=2.16", "torchvision>=0.29", "transformers>=5.27"],
         "train": ["onnxscript>=0.7.2", "torch>=2.16"],
         "render": ["embreex>=4.4", "mujoco>=4.2", "trimesh>=5.2"],
-        "test": ["pytest>=8", "pytest-timeout>=2.2", "pytest-xdist>=3.4"],
-        "lint": ["import-linter>=2.18", "mypy>=2.5", "ruff>=0.17", "types-PyYAML"],
+        "test": [
+            "pytest>=9.2; python_version > '3.12'",
+            "pytest>=8; python_version == '3.12'",  # Jazzy's launch_testing does not load in 9
+            "pytest-timeout>=2.4",
+            "pytest-xdist>=3.9",
+        ],
+        "lint": ["import-linter>=2.18", "mypy>=2.5", "ruff>=0.17", "types-PyYAML>=6.0.12"],
     },
     entry_points={
         "console_scripts": [

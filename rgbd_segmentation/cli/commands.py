@@ -23,6 +23,7 @@ from ..jobs.reports import Progress, Report
 from ..jobs.workers import Workers
 from ..ros.demo_route import through_node
 from ..settings import RULES, Settings
+from .parser import SAM
 
 
 class _Terminal(Progress):
@@ -38,7 +39,7 @@ class _Terminal(Progress):
         self, frames: Iterable[Item], total: int | None = None, unit: str = "frame"
     ) -> Iterator[Item]:
         stop = self._finishes and stop_on_signals()
-        pace = {} if sys.stderr.isatty() else {"mininterval": 5, "delay": 5}  # for a log file
+        pace = {} if sys.stderr.isatty() else {"mininterval": 5, "delay": 5, "position": 0}  # a log
         for frame in tqdm(frames, total=total, unit=unit, leave=None, **pace):
             yield frame
             if stop and stop.is_set():
@@ -97,6 +98,7 @@ def dataset(options: Namespace) -> Report:
         min_change=options.min_change,
         sequence=options.sequence,
         with_yolo=options.yolo,
+        refine=options.refine_model or (SAM if options.refine else ""),
     )
     return _printed(report)
 

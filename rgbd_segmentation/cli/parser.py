@@ -15,6 +15,7 @@ _DESCRIPTION = "Scene segmentation and object extraction for RGB-D cameras."
 _STATUSES = (
     "Exit status: 0 done, 1 failed, 2 bad usage, 3 done but for damaged input, 130 interrupted."
 )
+SAM = "facebook/sam2.1-hiera-tiny"
 _OF_METHODS = [name for name, rule in RULES.items() if rule.scope == METHOD]
 _OF_STREAMS = [name for name, rule in RULES.items() if rule.scope == STREAM]
 _OF_FILES = ["calibration", "lens", "max_pair_gap"]
@@ -92,6 +93,15 @@ def _dataset(parser: argparse.ArgumentParser) -> None:
     """Label the objects in bags and folders of frames, as a data set in COCO's format."""
     _add_many(parser, "bags, folders of frames, or folders that hold them")
     parser.add_argument("--yolo", action="store_true", help="also write YOLO segmentation labels")
+    parser.add_argument(
+        "--refine", action="store_true", help="sharpen masks with SAM 2.1; needs the extra [refine]"
+    )
+    parser.add_argument(
+        "--refine-model",
+        default="",
+        metavar="NAME",
+        help=f"the name or folder of another model than {SAM}; implies --refine",
+    )
     parser.add_argument(
         "--min-change",
         type=_share,

@@ -1,6 +1,7 @@
 """Turns bags and folders into one training set."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from ..io.topics import CameraTopics
 from ..settings import Settings
 from .fleet import Fleet, FleetReport, run_on_each
 from .inputs import ANY_TOPICS
-from .labelling import PART, label_input
+from .labelling import PART, label_input, sam_of
 from .reports import Progress
 
 SHEET = "sheet.jpg"
@@ -55,14 +56,22 @@ def make_dataset(
     min_change: float,
     sequence: bool = True,
     with_yolo: bool = False,
+    refine: str | Path = "",
 ) -> DatasetReport:
     """Labels the inputs, and then lists every whole part that the output holds.
 
-    A frame is kept if `min_change` of its pixels differ from the last one kept.
+    A frame is kept if `min_change` of its pixels differ from the last one kept. `refine` is
+    the name or the folder of a SAM 2.1 model.
     """
     if settings.mode == "scene":
         raise SettingError("a data set holds objects, so mode cannot be 'scene'")
-    options = dict(topics=topics, min_change=min_change, sequence=sequence, with_yolo=with_yolo)
+    if refine and (folder := Path(os.path.expanduser(refine))).is_dir():
+        refine = folder.absolute()
+    if refine and not fleet.workers.scheduler:
+        sam_of(refine, settings)  # it fails, or downloads, once and not for every input
+    options = dict(
+        topics=topics, min_change=min_change, sequence=sequence, with_yolo=with_yolo, refine=refine
+    )
     output = fleet.output
     with_lists = with_yolo or any(output.glob("*/labels"))
     names = [coco.ANNOTATIONS, SHEET, *yolo.FILES * with_lists]

@@ -74,7 +74,10 @@ class _Task:
 
     def _recipe(self) -> str:
         frames = find_frames(self.source) if holds_frames(self.source) else []
-        read = filter(Path.is_file, input_files(self.source, self.settings, frames))
+        named = (
+            f for path in self.options.values() if isinstance(path, Path) for f in path.glob("*")
+        )
+        read = filter(Path.is_file, [*input_files(self.source, self.settings, frames), *named])
         states = sorted((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in read)
         settings = replace(self.settings, threads=1)  # the results are the same
         return _digest(repr((self.code, settings, self.options, states)).encode())

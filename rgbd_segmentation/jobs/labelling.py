@@ -3,20 +3,26 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core.change import changed_share
 from ..core.frame import Frame
 from ..errors import FrameError
+from ..extras import require_extra
 from ..io import coco, yolo
 from ..io.staging import Staging
 from ..io.topics import CameraTopics
 from ..pipeline import Pipeline
+from ..refinement.choice import refined
 from ..settings import Settings
 from .fleet import plain_name
 from .footage import Footage
 from .reports import Progress, Report
+
+if TYPE_CHECKING:
+    from ..refinement.sam import Sam
 
 PART = "part.json"
 
@@ -40,10 +46,12 @@ def label_input(
     min_change: float,
     sequence: bool,
     with_yolo: bool,
+    refine: str | Path,
     progress: Progress,
 ) -> PartReport:
     """Writes each kept frame's files, and `PART`, which lists them with their annotations."""
     footage, pipeline = Footage(source, topics, settings, progress), Pipeline(settings)
+    sam = refine and sam_of(refine, settings)
     report, takes = PartReport(written=(folder,)), 0
     images: list[coco.Entry] = []
     kept: Frame | None = None
@@ -65,6 +73,8 @@ def label_input(
             result = pipeline.process(*shot.arrays, wanted=["objects"])
             labels = np.asarray(result.object_labels)
             scores = {found.id: found.score for found in result.objects}
+            if sam and scores:
+                labels = refined(labels, scores, sam.propose(frame.color, labels))
             masks = {number: mask for number in scores if (mask := labels == number).any()}
             image = coco.write_frame(staged, f"{folder.name}_{plain_name(shot.name)}", frame)
             if with_yolo:
@@ -79,9 +89,16 @@ def label_input(
         if not images:
             cause = footage.last_error or footage.damage or "no colour image has valid depth"
             raise FrameError(f"no frame could be labelled: {cause}")
-        video = {"source": str(source)}
+        video = {"source": str(source), "refined_by": str(refine) or None}
         (staged / PART).write_text(json.dumps({"video": video, "images": images}))
         staging.commit(footage.damage)
     report.kept, report.damage = len(images), footage.damage
     report.bad += footage.skipped
     return report
+
+
+def sam_of(model: str | Path, settings: Settings) -> "Sam":
+    require_extra("refine", "--refine", "torch", "torchvision", "transformers")
+    from ..refinement.sam import load_sam
+
+    return load_sam(model, settings.threads)

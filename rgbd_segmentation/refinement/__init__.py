@@ -1,0 +1,1 @@
+"""Sharpening the masks of a data set with Segment Anything."""
