@@ -28,7 +28,7 @@ def saved(tmp_path_factory):
 
 def test_a_rough_mask_becomes_the_objects(saved):
     sample = room()
-    rough = cv2.dilate(np.roll(sample.mask, 3, axis=1).view(np.uint8), np.ones((5, 5), np.uint8))
+    rough = cv2.dilate(np.roll(sample.mask, 3, axis=1).view(np.uint8), np.ones((7, 7), np.uint8))
     sharp = refined(rough, {1: 0.9}, load_sam(SAM, 1).propose(sample.color, rough))
     assert f_score(rough, sample.mask) < 0.9 and f_score(sharp, sample.mask) > 0.95
 
