@@ -107,12 +107,12 @@ def _images(parts: list[Path]) -> Iterator[coco.Entry]:
     """Each image entry with its ids and its annotations. One part is in memory at a time."""
     image_ids, annotation_ids, track_ids = count(1), count(1), count(1)
     for video_id, part in enumerate(parts, 1):
-        tracks: dict[str, int] = defaultdict(lambda: next(track_ids))
+        tracks: dict[int, int] = defaultdict(lambda: next(track_ids))
         for image in json.loads(part.read_bytes())["images"]:
             image |= {"id": next(image_ids), "video_id": video_id}
             for entry in image["annotations"]:
                 entry |= {"id": next(annotation_ids), "image_id": image["id"]}
-                entry["track_id"] = tracks[entry.pop("track")]
+                entry["track_id"] = tracks[entry["track_id"]]
             yield image
 
 

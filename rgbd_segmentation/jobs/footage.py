@@ -1,20 +1,21 @@
 """The frames of a bag or of a folder, for jobs that take either."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from ..core.camera import Camera
 from ..core.frame import Frame
 from ..errors import FrameError
 from ..io.folders import find_frames
-from ..io.pairs import PairReader
+from ..io.pairs import Pair, PairReader
 from ..io.recording import is_bag
 from ..io.topics import CameraTopics
-from ..messages.intake import Intake, SetupError
+from ..messages.intake import SetupError
+from ..messages.stream import Stream
+from ..pipeline import Pipeline
 from ..preprocess.preparation import prepare
+from ..result import Result
 from ..settings import Settings
 from .inputs import folder_camera, input_files, open_camera, read_sample
 from .reports import SILENT, Progress
@@ -22,12 +23,12 @@ from .reports import SILENT, Progress
 
 @dataclass
 class Shot:
-    """`arrays` are what a pipeline takes, and `frame` is what it makes of them."""
+    """`find_objects` runs the frame through `pipeline`, which all shots of an input share."""
 
     name: str
-    arrays: tuple[np.ndarray, np.ndarray | None, Camera | None]
     frame: Frame
-    after_time_jump: bool = False
+    pipeline: Pipeline
+    find_objects: Callable[[], Result]
 
 
 class Footage:
@@ -48,11 +49,13 @@ class Footage:
 
     def _of_folder(self) -> Iterator[Shot]:
         settings, camera = self._settings, folder_camera(self._source, self._settings)
+        pipeline = Pipeline(settings)
         for files in self._progress.track(self._frames, len(self._frames)):
             try:
                 sample = read_sample(files, camera, settings)
                 arrays = sample.color, sample.depth, sample.camera
-                yield Shot(files.name, arrays, prepare(*arrays, settings))
+                find = partial(pipeline.process, *arrays, wanted=["objects"])
+                yield Shot(files.name, prepare(*arrays, settings), pipeline, find)
             except FrameError as error:
                 self._skip(error)
                 if files.depth or settings.estimate_depth:
@@ -61,22 +64,33 @@ class Footage:
     def _of_bag(self) -> Iterator[Shot]:
         with open_camera(self._source, self._topics, self._settings) as opened:
             recording, topics, settings = opened
-            intake, last_stamp = Intake((topics.color, topics.depth)), 0
-            pairs = PairReader(recording, topics, settings, intake).pairs()
-            total = recording.topics[topics.color].count
-            for number, pair in enumerate(self._progress.track(pairs, total)):
+            stream = Stream(settings, (topics.color, topics.depth))
+            reader = PairReader(recording, topics, settings, stream.intake)
+            number, total = -1, recording.topics[topics.color].count
+            for number, pair in enumerate(self._progress.track(reader.pairs(), total)):
                 try:
-                    source = intake.read(pair.color, pair.depth, settings)
-                    arrays = source.color, source.depth, source.camera
-                    frame = prepare(*arrays, settings, source.stamp / 1e9 or None)
-                    jumped, last_stamp = source.stamp < last_stamp, source.stamp
-                    yield Shot(f"{number:06d}", arrays, frame, jumped)
+                    yield _shot(f"{number:06d}", pair, stream)
                 except SetupError:
                     raise
                 except FrameError as error:
                     self._skip(error)
-            self.damage = recording.damage
+            self.damage, self.skipped = recording.damage, self.skipped + reader.corrupt
+            if number < 0:
+                self.last_error = reader.why_unpaired()
 
     def _skip(self, error: FrameError) -> None:
         self.last_error, self.skipped = str(error), self.skipped + 1
         self._progress.say(f"frame skipped: {error}")
+
+
+def _shot(name: str, pair: Pair, stream: Stream) -> Shot:
+    settings, place = stream.pipeline.settings, pair.place
+    if place and place.to_output is None and (settings.robot_frames or settings.workspace):
+        raise FrameError(place.trouble)  # the robot, or what is out of reach, would be labelled
+    source = stream.intake.read(pair.color, pair.depth, settings)
+    frame = prepare(source.color, source.depth, source.camera, settings, source.stamp / 1e9 or None)
+
+    def find_objects() -> Result:
+        return stream.answer(pair.color, pair.depth, (), place, parts=["objects"]).result
+
+    return Shot(name, frame, stream.pipeline, find_objects)

@@ -1,6 +1,7 @@
 """Labels the frames of one bag or folder, as one part of a data set."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,17 +15,17 @@ from ..extras import require_extra
 from ..io import coco, yolo
 from ..io.staging import Staging
 from ..io.topics import CameraTopics
-from ..pipeline import Pipeline
 from ..refinement.choice import refined
 from ..settings import Settings
 from .fleet import plain_name
-from .footage import Footage
+from .footage import Footage, Shot
 from .reports import Progress, Report
 
 if TYPE_CHECKING:
     from ..refinement.sam import Sam
 
 PART = "part.json"
+_LONGEST_GAP = 1.0  # seconds; the tracker would take a long run of repeats for a pause
 
 
 @dataclass
@@ -50,27 +51,16 @@ def label_input(
     progress: Progress,
 ) -> PartReport:
     """Writes each kept frame's files, and `PART`, which lists them with their annotations."""
-    footage, pipeline = Footage(source, topics, settings, progress), Pipeline(settings)
+    footage, report = Footage(source, topics, settings, progress), PartReport(written=(folder,))
     sam = refine and sam_of(refine, settings)
-    report, takes = PartReport(written=(folder,)), 0
     images: list[coco.Entry] = []
-    kept: Frame | None = None
     with Staging(footage.files, overwrite=True) as staging:
         staged = staging.add(folder, "data set", folder=True)
         coco.make_folders(staged)
-        for shot in footage:
-            frame = shot.frame
-            if not frame.valid.any():
-                report.bad += 1
-                continue
-            if kept and changed_share(kept, frame) < min_change:
-                report.repeats += 1
-                continue
-            kept = frame
-            if not sequence or shot.after_time_jump:
-                pipeline, takes = Pipeline(settings), takes + 1
-            # With no stamp, as the frames that were skipped are no pause in the video.
-            result = pipeline.process(*shot.arrays, wanted=["objects"])
+        for shot in _distinct(footage, min_change, report):
+            if not sequence:
+                shot.pipeline.reset()
+            frame, result = shot.frame, shot.find_objects()
             labels = np.asarray(result.object_labels)
             scores = {found.id: found.score for found in result.objects}
             if sam and scores:
@@ -80,8 +70,7 @@ def label_input(
             if with_yolo:
                 yolo.write_labels(staged.parent / image["file_name"], masks.values())
             annotations = [
-                coco.annotation(mask)
-                | {"score": round(scores[number], 4), "track": f"{takes}/{number}"}
+                coco.annotation(mask) | {"score": round(scores[number], 4), "track_id": number}
                 for number, mask in masks.items()
             ]
             where = {"frame": shot.name, "stamp": frame.stamp}
@@ -95,6 +84,23 @@ def label_input(
     report.kept, report.damage = len(images), footage.damage
     report.bad += footage.skipped
     return report
+
+
+def _distinct(footage: Footage, min_change: float, report: PartReport) -> Iterator[Shot]:
+    kept: Frame | None = None
+    tracked_at = 0.0
+    for shot in footage:
+        frame, stamp = shot.frame, shot.frame.stamp or 0.0
+        if not frame.valid.any():
+            report.bad += 1
+        elif kept is None or changed_share(kept, frame) >= min_change:
+            kept, tracked_at = frame, stamp
+            yield shot
+        else:
+            report.repeats += 1
+            if abs(stamp - tracked_at) >= _LONGEST_GAP:
+                tracked_at = stamp
+                shot.find_objects()
 
 
 def sam_of(model: str | Path, settings: Settings) -> "Sam":

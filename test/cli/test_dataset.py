@@ -15,6 +15,7 @@ from support import messages as m
 from support.bags import camera_records, write_bag
 from support.commands import fails, run, succeeds
 from support.frames import arrays, room
+from support.robot import link, pose
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # in pycocotools
 
@@ -84,6 +85,29 @@ def test_repeats_are_skipped_and_tracks_last_within_one_input():
     assert len(index("all")["images"]) == 4 and len(set(tracks)) == len(tracks)
 
 
+def test_the_tracker_sees_no_pause_in_a_long_run_of_repeats(monkeypatch):
+    records = camera_records(6)
+    stamps = {time: m.START + n * 6 * m.SECOND // 10 for n, (_, time, _) in enumerate(records[::3])}
+    write_bag(Path("bag"), [(t, stamps[at], d.stamped(stamps[at])) for t, at, d in records])
+    process, seen = rs.Pipeline.process, []
+
+    def noting(self, *arrays, stamp=None, **options):
+        seen.append(stamp)
+        return process(self, *arrays, stamp=stamp, **options)
+
+    monkeypatch.setattr(rs.Pipeline, "process", noting)
+    assert "1 pictures" in succeeds("dataset", "bag", "-o", "set")
+    assert np.diff([*filter(None, seen)]) == pytest.approx([1.2, 1.2], abs=1e-3)
+
+
+def test_the_robot_is_never_labelled():
+    hand = link(m.FRAME, "hand", pose(rs.find_objects(*arrays(room()))[0].box.centre))
+    write_bag(Path("bag"), [("/tf_static", m.START, hand), *camera_records(1)])
+    succeeds("dataset", "bag", "-o", "set", "--robot-frames", "hand", "--robot-radius", 0.3)
+    assert (next(read_coco(Path("set"))).labels[room().mask] > 1).mean() < 0.05
+    assert "no frame 'arm'" in fails("dataset", "bag", "-o", "other", "--robot-frames", "arm")
+
+
 def test_yolo_labels_lie_where_its_loader_looks():
     succeeds("dataset", folder_of("run", 0, 0.5), "-o", "set", "--yolo")
     description = yaml.safe_load(Path("set/data.yaml").read_text())
@@ -123,5 +147,7 @@ def test_estimated_depth_is_not_stored_as_measured():
 
 def test_nothing_is_written_if_no_input_can_be_used():
     assert "there is no bag at" in fails("dataset", "nothing", "-o", "set")
+    write_bag(Path("late"), camera_records(2, depth_lag=40_000_000))
+    assert "40 ms apart" in fails("dataset", "late", "-o", "set")
     assert "mode" in fails("dataset", folder_of("run", 0), "-o", "set", "--mode", "scene")
-    assert [path.name for path in Path().iterdir()] == ["run"]
+    assert sorted(path.name for path in Path().iterdir()) == ["late", "run"]
