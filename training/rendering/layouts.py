@@ -136,9 +136,9 @@ def _bin(reach: np.ndarray, height: float, rng: np.random.Generator) -> Thing:
     flare, rim = rng.uniform(0, 0.25) * height, rng.uniform(0.004, 0.025)
     square = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
     profile = ((rim, 0), (flare + rim, height), (flare, height), (0, 0.002), (-reach, 0.002))
-    profile = profile[: 4 if height < 0.06 and rng.random() < 0.4 else 5]  # only a frame
     rings = [np.column_stack([square * (reach + out), np.full(4, z)]) for out, z in profile]
-    meshes = [skin(np.stack(rings))]
+    bottomless = height < 0.06 and rng.random() < 0.4
+    meshes = [skin(np.stack(rings[: 5 - bottomless]))]
     for at in np.linspace(-0.8, 0.8, rng.integers(2, 8) * (rng.random() < 0.3)):  # ribs
         for x, y in ((at, 1), (at, -1), (1, at), (-1, at)):
             place = *((reach + flare / 2) * (x, y)), height / 2
