@@ -234,6 +234,9 @@ def resize_nearest(image: np.ndarray, shape: Shape) -> np.ndarray:
         (2 * np.arange(new) + 1) * old // (2 * new)
         for old, new in zip(image.shape[:2], shape, strict=True)
     )
+    # Taking columns is the slow step, so it gets the smaller number of rows.
+    if shape[0] > len(image):
+        return image.take(columns, axis=1).take(rows, axis=0)
     return image.take(rows, axis=0).take(columns, axis=1)
 
 

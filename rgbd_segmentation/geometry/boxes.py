@@ -80,9 +80,9 @@ def boxes_of(
 
 def tightest_axes(clouds: Clouds, ups: np.ndarray) -> np.ndarray:
     """(labels, 3, 3): z is the label's `up`, and x and y give the smallest rectangle."""
-    axes = _stood_up(np.broadcast_to(np.eye(3), (len(ups), 3, 3)), ups)
-    angles = _tightest_angles(clouds.points, clouds.starts, axes)
-    return axes @ Rotation.from_rotvec(np.outer(angles, (0, 0, 1))).as_matrix()
+    axes = _stood_up(np.tile(np.eye(3), (len(ups), 1, 1)), np.ascontiguousarray(ups))
+    _turn_tightest(clouds.points, clouds.starts, axes)
+    return axes
 
 
 def extents(clouds: Clouds, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,13 +90,22 @@ def extents(clouds: Clouds, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _extents(clouds.points, clouds.starts, np.array(axes, order="C"))
 
 
+@kernel
 def _stood_up(axes: np.ndarray, ups: np.ndarray) -> np.ndarray:
     """Axes whose z is `ups`, and whose x is the most level of `axes`, levelled."""
-    rises = np.einsum("ki,kij->kj", ups, axes)
-    rows, level = np.arange(len(ups)), abs(rises).argmin(axis=1)
-    x = axes[rows, :, level] - rises[rows, level, None] * ups
-    x /= np.linalg.norm(x, axis=1, keepdims=True)
-    return np.stack([x, np.cross(ups, x), ups], axis=2)
+    stood = np.empty_like(axes)
+    for label in range(len(ups)):
+        own, up, level, rise = axes[label], ups[label], 0, 2.0
+        for axis in range(3):
+            along = own[0, axis] * up[0] + own[1, axis] * up[1] + own[2, axis] * up[2]
+            level, rise = (axis, along) if abs(along) < abs(rise) else (level, rise)
+        for k in range(3):
+            stood[label, k, 0] = (own[k, level] - rise * up[k]) / np.sqrt(1 - rise * rise)
+        for k in range(3):
+            i, j = (k + 1) % 3, (k + 2) % 3
+            stood[label, k, 1] = up[i] * stood[label, j, 0] - up[j] * stood[label, i, 0]
+            stood[label, k, 2] = up[k]
+    return stood
 
 
 @kernel
@@ -111,9 +120,10 @@ def _spread(start: int, stop: int, most: int) -> np.ndarray:
 @kernel
 def _along(points: np.ndarray, indices: np.ndarray, axes: np.ndarray) -> np.ndarray:
     along = np.empty((3, len(indices)), np.float32)
-    for k, axis in np.ndindex(len(indices), 3):
+    for k in range(len(indices)):
         x, y, z = points[indices[k], 0], points[indices[k], 1], points[indices[k], 2]
-        along[axis, k] = x * axes[0, axis] + y * axes[1, axis] + z * axes[2, axis]
+        for axis in range(3):
+            along[axis, k] = x * axes[0, axis] + y * axes[1, axis] + z * axes[2, axis]
     return along
 
 
@@ -143,14 +153,12 @@ def _fill_in_faces(
 
 
 @kernel
-def _tightest_angles(points: np.ndarray, starts: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    angles = np.zeros(len(axes))
+def _turn_tightest(points: np.ndarray, starts: np.ndarray, axes: np.ndarray) -> None:
     for label in range(len(axes)):
         along = _along(points, _spread(starts[label], starts[label + 1], _MOST_TURNED), axes[label])
-        least = np.float32(np.inf)
+        best, least = 0.0, np.float32(np.inf)
         for step, reach in ((np.radians(9), 5), (np.radians(2), 3), (np.radians(0.5), 2)):
-            middle = angles[label]
-            for angle in middle + step * np.arange(-reach, reach + 1):
+            for angle in best + step * np.arange(-reach, reach + 1):
                 cos, sin = np.float32(np.cos(angle)), np.float32(np.sin(angle))
                 left = near = np.float32(1e9)
                 right = far = np.float32(-1e9)
@@ -162,8 +170,12 @@ def _tightest_angles(points: np.ndarray, starts: np.ndarray, axes: np.ndarray) -
                     left, right, near, far = min(left, x), max(right, x), min(near, y), max(far, y)
                 area = (right - left) * (far - near)
                 if area < least:
-                    angles[label], least = angle, area
-    return angles
+                    best, least = angle, area
+        for row in axes[label]:
+            row[0], row[1] = (
+                np.cos(best) * row[0] + np.sin(best) * row[1],
+                np.cos(best) * row[1] - np.sin(best) * row[0],
+            )
 
 
 @kernel

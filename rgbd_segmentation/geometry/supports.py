@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..core.frame import Frame
+from ..core.compiled import kernel
+from ..core.frame import QUARTER_VGA, Frame, resize_nearest
 from ..core.perception import WALL, Plane
 from .boxes import LEAST_POINTS, extents, tightest_axes
 from .points import Clouds, solid_labels
@@ -33,8 +34,10 @@ def find_supports(
     """For each label below `count`: the plane that it stands on, counting from 1, or 0; the plane
     that lies under it, as a row for `solid_labels`; and its points."""
     table = np.array([(0, 0, 0, 0), *((*plane.normal, plane.offset) for plane in planes)], float)
-    rough = Clouds.of(frame, solid_labels(frame, labels, np.zeros((count, 4))), count)
-    under = _planes_under(rough, labels, planes, outlines)
+    tiny = frame.at_most(QUARTER_VGA)
+    rough = solid_labels(tiny, resize_nearest(labels, tiny.shape), np.zeros((count, 4)))
+    rays = frame.camera.rays(frame.shape).reshape(-1, 3)[_last_pixels(labels, count)]
+    under = _planes_under(Clouds.of(tiny, rough, count), rays, planes, outlines)
     clouds = Clouds.of(frame, solid_labels(frame, labels, table[under]), count)
     return under * ~_raised(clouds, table[under]), table[under], clouds
 
@@ -44,14 +47,13 @@ def _met(plane: Plane, rays: np.ndarray) -> np.ndarray:
 
 
 def _planes_under(
-    clouds: Clouds, labels: np.ndarray, planes: Sequence[Plane], outlines: Sequence[np.ndarray]
+    clouds: Clouds, rays: np.ndarray, planes: Sequence[Plane], outlines: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """The highest level plane below each object, or with no depth, the first that it hides."""
-    frame, count = clouds.frame, len(clouds.counts)
+    """The highest level plane below each object, or with no depth, the first that its ray meets."""
+    count = len(rays)
     axes = np.broadcast_to(np.eye(3), (count, 3, 3))
     low, high = extents(clouds, axes)
     centres, measured = (low + high) / 2, clouds.counts >= LEAST_POINTS
-    rays = frame.camera.rays(frame.shape).reshape(-1, 3)[_last_pixels(labels, count)]
     costs = [np.full(count, 1e3)]
     for plane, outline in zip(planes, outlines, strict=True):
         if plane.kind == WALL:
@@ -65,10 +67,11 @@ def _planes_under(
     return np.argmin(costs, axis=0) * (np.arange(count) > 0)
 
 
+@kernel
 def _last_pixels(labels: np.ndarray, count: int) -> np.ndarray:
     pixels = np.zeros(count, np.intp)
-    found = np.flatnonzero(labels)
-    pixels[labels.take(found)] = found
+    for pixel, label in enumerate(labels.ravel()):
+        pixels[label] = pixel
     return pixels
 
 

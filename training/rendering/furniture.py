@@ -50,7 +50,9 @@ def _sofa(rng: np.random.Generator) -> list[Mesh]:
 
 def _desk(rng: np.random.Generator) -> list[Mesh]:
     width, depth, height = rng.uniform((0.5, 0.45, 0.4), (1.8, 0.9, 0.9))
-    top = superquadric((width, depth, 0.04), (0.1, 0.05 if rng.random() < 0.5 else 1)).moved((0, 0, height))
+    top = superquadric((width, depth, 0.04), (0.1, 0.05 if rng.random() < 0.5 else 1)).moved(
+        (0, 0, height)
+    )
     return [top, *legs(0.34 * np.array([width, depth]), height, 0, rng)]
 
 
