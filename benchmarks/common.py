@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from rgbd_segmentation.core.sample import Sample
@@ -21,6 +22,19 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 def ours(function: Callable[..., np.ndarray], **settings: Any) -> Method:
     return lambda sample: function(sample.color, sample.depth, sample.camera, **settings)
+
+
+def resized(sample: Any, size: tuple[int, int]) -> Sample:
+    """The frame at (width, height), cropped first if its proportions differ."""
+    rows = round(sample.color.shape[1] * size[1] / size[0])
+    top, scale = (len(sample.color) - rows) // 2, size[0] / sample.color.shape[1]
+    part, nearest = slice(top, top + rows), cv2.INTER_NEAREST_EXACT
+    depth, labels = (
+        None if image is None else cv2.resize(image[part], size, interpolation=nearest)
+        for image in (sample.depth, sample.labels)
+    )
+    camera = sample.camera.moved(0, top, scale, scale).fitted(size[::-1])
+    return Sample(sample.name, cv2.resize(sample.color[part], size), depth, camera, labels)
 
 
 def milliseconds[Item](

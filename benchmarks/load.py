@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -20,10 +21,12 @@ from rgbd_segmentation.io.resources import IMAGE_TOPICS, INFO_TOPICS
 from rgbd_segmentation.io.writer import info_fields
 from rgbd_segmentation.messages import wire
 from rgbd_segmentation.messages.outputs import OUTPUTS
-from rgbd_segmentation.ros.runtime import message_class, node_command, ros_node
+from rgbd_segmentation.ros.runtime import is_installed, message_class, node_command, ros_node
 
 _STAMP = slice(4, 12)  # of any CDR message that starts with a header
 _WARM_UP = 15  # frames
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)  # apart from any robot on this machine
 
 # One frame: each message's topic, type and bytes.
 Messages = list[tuple[str, str, bytearray]]
@@ -31,18 +34,25 @@ Messages = list[tuple[str, str, bytearray]]
 
 @dataclass
 class Run:
-    """`latencies` are milliseconds from publishing to the last output; `megabytes` every second."""
+    """`latencies` are milliseconds from publishing to the last output; `megabytes` every second.
+
+    `outputs` are those that the node has, and `cpu` is its milliseconds for each frame sent.
+    """
 
     sent: int
+    outputs: list[str]
+    cpu: float
     latencies: np.ndarray
     megabytes: list[float]
 
 
 @contextmanager
-def running_node(environment: Mapping[str, str] = {}, **settings: Any) -> Iterator[psutil.Popen]:
-    """Yields once the node is ready."""
-    command = node_command({}, settings)
-    with psutil.Popen(command, stderr=subprocess.PIPE, env={**os.environ, **environment}) as node:
+def running_node(
+    environment: Mapping[str, str] = {}, checkout: Path | None = None, **settings: Any
+) -> Iterator[psutil.Popen]:
+    """Yields once the node is ready. It is that of `checkout`, if one is given."""
+    command, variables = node_command({}, settings), {**os.environ, **environment}
+    with psutil.Popen(command, stderr=subprocess.PIPE, env=variables, cwd=checkout) as node:
         try:
             next(line for line in node.stderr if b"ready" in line)
             threading.Thread(target=node.stderr.read, daemon=True).start()
@@ -80,13 +90,21 @@ def measure(
     sent: dict[bytes, float] = {}
     heard: dict[bytes, list[float]] = {}
     megabytes: list[float] = []
+    cpu: list[float] = []
 
     def note(name: str, data: bytes) -> None:
-        stamp = data[8:16] if name == "markers" else data[_STAMP]
+        stamp = data[8:16] if OUTPUTS[name].typename.endswith("MarkerArray") else data[_STAMP]
         heard.setdefault(stamp, []).append(time.perf_counter())
 
     with ros_node("load") as peer, running_node(**settings) as node:
         publishers = {t: peer.create_publisher(message_class(k), t, 5) for t, k, _ in frames[0]}
+        time.sleep(1)  # for discovery
+        outputs = [
+            name
+            for name in outputs
+            if is_installed(OUTPUTS[name].typename)
+            and peer.count_publishers(f"rgbd_segmentation/{name}")
+        ]
         for name in outputs:
             kind, topic = message_class(OUTPUTS[name].typename), f"rgbd_segmentation/{name}"
             peer.create_subscription(kind, topic, partial(note, name), 5, raw=True)
@@ -96,6 +114,8 @@ def measure(
         for number in range(_WARM_UP + count + round(rate)):
             while (left := start + number / rate - time.perf_counter()) > 0:
                 executor.spin_once(timeout_sec=left)
+            if number in (_WARM_UP, _WARM_UP + count):
+                cpu.append(sum(node.cpu_times()[:2]))
             if number >= _WARM_UP + count:
                 continue
             stamp = struct.pack("<iI", *divmod(10**9 + round(number * 1e9 / rate), 10**9))
@@ -107,4 +127,5 @@ def measure(
             if number % round(rate) == 0:
                 megabytes.append(node.memory_info().rss / 1e6)
     answered = (stamp for stamp in sent if len(heard.get(stamp, ())) == len(outputs))
-    return Run(count, 1000 * np.array([heard[s][-1] - sent[s] for s in answered]), megabytes)
+    latencies = 1000 * np.array([heard[s][-1] - sent[s] for s in answered])
+    return Run(count, outputs, 1000 * (cpu[1] - cpu[0]) / count, latencies, megabytes)

@@ -15,7 +15,7 @@ from rgbd_segmentation.evaluation.scenes import cluttered_table
 from rgbd_segmentation.evaluation.scores import mean_scores, scene_scores
 from rgbd_segmentation.io.folders import read_folder
 
-from .common import Method, milliseconds, ours, parser_for, print_table
+from .common import Method, milliseconds, ours, parser_for, print_table, resized
 from .peers import graph_segmentation
 
 TITLES = ("Rooms: VoI", "Rand index", "Covering", "Tables: IoU", "Clutter: IoU")
@@ -63,19 +63,6 @@ def _rolled(sample: Any) -> Sample:
     old = sample.camera
     camera = rs.Camera(old.fy, old.fx, old.cy, len(color) - 1 - old.cx)
     return Sample(sample.name, color, depth, camera, labels)
-
-
-def resized(sample: Any, size: tuple[int, int]) -> Sample:
-    """The frame at (width, height), cropped first if its proportions differ."""
-    rows = round(sample.color.shape[1] * size[1] / size[0])
-    top, scale = (len(sample.color) - rows) // 2, size[0] / sample.color.shape[1]
-    part, nearest = slice(top, top + rows), cv2.INTER_NEAREST_EXACT
-    depth, labels = (
-        None if image is None else cv2.resize(image[part], size, interpolation=nearest)
-        for image in (sample.depth, sample.labels)
-    )
-    camera = sample.camera.moved(0, top, scale, scale).fitted(size[::-1])
-    return Sample(sample.name, cv2.resize(sample.color[part], size), depth, camera, labels)
 
 
 _CONDITIONS: dict[str, Callable[[Any], Sample]] = {

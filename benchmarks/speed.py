@@ -17,13 +17,15 @@ from rgbd_segmentation.io.folders import read_folder
 from rgbd_segmentation.io.pictures import write_png
 from rgbd_segmentation.io.writer import BagWriter
 from rgbd_segmentation.messages.outputs import OUTPUTS
+from rgbd_segmentation.ros.runtime import is_installed
 
-from .common import milliseconds, ours, parser_for, print_table
+from .common import milliseconds, ours, parser_for, print_table, resized
 from .load import frame_messages, measure
-from .scenes import resized
 
 _SIZES = ((320, 240), (640, 480), (1920, 1080))
-_STAMPED = [name for name in OUTPUTS if name != "object/state"]
+_STAMPED = [
+    name for name in OUTPUTS if name != "object/state" and is_installed(OUTPUTS[name].typename)
+]
 _COMPRESSED = dict(image_transport="compressed", depth_image_transport="compressedDepth")
 Times = Iterator[tuple[str, float]]
 
