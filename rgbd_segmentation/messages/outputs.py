@@ -18,9 +18,9 @@ from ..result import Result
 from . import shapes
 from .intake import Input
 from .placing import Placement
-from .wire import IMAGE, Fields, header, image_fields
+from .wire import IMAGE, POINT_CLOUD, Fields, header, image_fields
 
-_CLOUD, _MARKER = "sensor_msgs/msg/PointCloud2", "visualization_msgs/msg/Marker"
+_MARKER = "visualization_msgs/msg/Marker"
 _POINT_FIELD_TYPES = {"f": 7, "u": 6}
 
 
@@ -125,7 +125,8 @@ class Composer:
     @cached_property
     def _to_optical(self) -> np.ndarray:
         """From the frame of the result's boxes and planes."""
-        return np.eye(4) if self.place.pose is None else np.linalg.inv(self.place.pose)
+        pose = self.result.frame.pose
+        return np.eye(4) if pose is None else np.linalg.inv(pose)
 
     @cached_property
     def _to_output(self) -> np.ndarray:
@@ -203,14 +204,14 @@ OUTPUTS = {
     "objects/detections": Output("vision_msgs/msg/Detection3DArray", _OBJECTS, Composer.detections),
     "objects/detections_2d": Output(_DETECTIONS_2D, _OBJECTS, Composer.detections_2d),
     "objects/labels": Output(IMAGE, _OBJECTS, Composer.object_labels),
-    "obstacles": Output(_CLOUD, LISTED, Composer.obstacles),
-    "object/cloud": Output(_CLOUD, ("labels", "mask"), Composer.object_cloud, "scene"),
-    "objects/cloud": Output(_CLOUD, _OBJECTS, Composer.objects_cloud),
+    "obstacles": Output(POINT_CLOUD, LISTED, Composer.obstacles),
+    "object/cloud": Output(POINT_CLOUD, ("labels", "mask"), Composer.object_cloud, "scene"),
+    "objects/cloud": Output(POINT_CLOUD, _OBJECTS, Composer.objects_cloud),
     "objects/markers": Output(f"{_MARKER}Array", _OBJECTS, Composer.object_markers),
     "surfaces": Output(f"{_MARKER}Array", ("surfaces",), Composer.surfaces),
     "overlay": Output(IMAGE, PICTURED, Composer.overlay),
     "depth_filled": Output(IMAGE, (), Composer.depth_filled),
     "depth_valid": Output(IMAGE, (), Composer.depth_valid),
-    "cloud": Output(_CLOUD, ("labels",), Composer.cloud),
+    "cloud": Output(POINT_CLOUD, ("labels",), Composer.cloud),
     "markers": Output(f"{_MARKER}Array", ("region_boxes", "object_box"), Composer.markers),
 }

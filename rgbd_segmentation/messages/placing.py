@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.transforms import OPTICAL_TO_LINK
+from ..core.transforms import OPTICAL_TO_LINK, matrix_of
 from ..settings import Settings
 from .tf import TransformBuffer, TransformError, plain_name
 from .wire import stamp_of
@@ -93,6 +93,30 @@ def _fixed_frame(tf: TransformBuffer, camera: str, output: str, given: str) -> s
     odometry = [frame for frame in tf.ancestors(camera) if "odom" in frame.rsplit("/", 1)[-1]]
     frames = [plain_name(given)] if given else odometry or tf.ancestors(output)[::-1]
     return next((f for f in frames if not _CAMERAS.search(f.rsplit("/", 1)[-1])), "")
+
+
+class Anchor:
+    """Keeps poses in the first fixed frame, so that ids outlast a change of it.
+
+    That happens whenever odometry starts later than the camera.
+    """
+
+    def __init__(self) -> None:
+        self._frame, self._offset = "", np.eye(4)
+        self._last: np.ndarray | None = None
+
+    def pose(self, where: Placement) -> np.ndarray | None:
+        if where.pose is None:
+            return None
+        if self._last is not None and where.fixed_frame != self._frame:
+            turn = self._last[:3, :3] @ where.pose[:3, :3].T
+            half = math.atan2(turn[1, 0] - turn[0, 1], turn[0, 0] + turn[1, 1]) / 2
+            self._offset = matrix_of(
+                (0, 0, 0), (0, 0, math.sin(half), math.cos(half))
+            )  # z stays up
+            self._offset[:3, 3] = (self._last - self._offset @ where.pose)[:3, 3]
+        self._frame, self._last = where.fixed_frame, self._offset @ where.pose
+        return self._last
 
 
 class Placer[Item]:

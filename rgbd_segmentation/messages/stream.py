@@ -13,7 +13,7 @@ from ..pipeline import Pipeline
 from ..settings import Settings
 from .intake import Input, Intake
 from .outputs import OUTPUTS, Composer
-from .placing import Placement, place
+from .placing import Anchor, Placement, place
 from .tf import TransformBuffer
 from .wire import serialize
 
@@ -38,7 +38,7 @@ class Stream:
     def __init__(self, settings: Settings, topics: tuple[str, str]) -> None:
         self.intake, self.pipeline = Intake(topics), Pipeline(settings)
         self.pipeline.eager = False  # a subscriber sees no object id from before it came
-        self._last_stamp, self._fixed_frame = 0, ""
+        self._last_stamp, self._anchor = 0, Anchor()
         # Until the output frame is known, nothing is known to be in the workspace.
         self._workspace_pose = np.full((4, 4), np.nan)
 
@@ -57,7 +57,11 @@ class Stream:
         source = self.intake.read(color, depth, settings)
         robot = _robot(source, where, settings.robot_radius)
         decoding = time.perf_counter() - start
-        jumped = self._follow(source.stamp, where)
+        jumped, self._last_stamp = source.stamp < self._last_stamp, source.stamp
+        if jumped:
+            self.pipeline.reset()
+        if where.to_output is not None:
+            self._workspace_pose = where.to_output
         names = [
             name
             for name, output in OUTPUTS.items()
@@ -70,22 +74,12 @@ class Stream:
             source.camera,
             wanted={*parts, *(part for name in names for part in OUTPUTS[name].needs)},
             stamp=source.stamp / 1e9 or None,
-            pose=where.pose,
+            pose=self._anchor.pose(where),
             ignore=robot,
             workspace_pose=self._workspace_pose,
         )
         result.seconds["decode"] = decoding
         return Answer(source, result, where, names, jumped)
-
-    def _follow(self, stamp: int, where: Placement) -> bool:
-        """Forgets what another time or fixed frame outdates. Returns whether time jumped back."""
-        jumped, self._last_stamp = stamp < self._last_stamp, stamp
-        before, self._fixed_frame = self._fixed_frame, where.fixed_frame or self._fixed_frame
-        if jumped or before not in ("", self._fixed_frame):
-            self.pipeline.reset()
-        if where.to_output is not None:
-            self._workspace_pose = where.to_output
-        return jumped
 
 
 def _robot(source: Input, where: Placement, radius: float) -> np.ndarray | None:

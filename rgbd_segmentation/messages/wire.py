@@ -12,6 +12,7 @@ Fields = dict[str, Any]
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 TYPES: Any = get_typestore(Stores.ROS2_JAZZY)
 # The fields of vision_msgs 4, which rosbags lacks. A test holds their hashes to the package's.
@@ -33,6 +34,7 @@ for _name, *_fields in (
     ("Detection3DArray", _HEADER, "Detection3D[] detections"),
 ):
     TYPES.register(get_types_from_msg("\n".join(_fields), f"vision_msgs/msg/{_name}"))
+_AFTER_DATA = {IMAGE: 0, POINT_CLOUD: 1}  # bytes
 _SECOND = 1_000_000_000
 
 
@@ -50,7 +52,13 @@ def build(typename: str, fields: Fields) -> Any:
 
 
 def serialize(typename: str, fields: Fields) -> bytes:
-    return bytes(TYPES.serialize_cdr(build(typename, fields), typename))
+    if typename not in _AFTER_DATA or "data" not in fields:
+        return bytes(TYPES.serialize_cdr(build(typename, fields), typename))
+    # The bulk is copied once, and not three times. It follows its length, and needs no padding.
+    data = np.ascontiguousarray(fields["data"])
+    rest = TYPES.serialize_cdr(build(typename, fields | {"data": data[:0]}), typename)
+    end = len(rest) - _AFTER_DATA[typename]
+    return b"".join((rest[: end - 4], np.uint32(len(data)).tobytes(), data.data, rest[end:]))
 
 
 def stamp_of(message: Any) -> int:

@@ -31,7 +31,7 @@ def _spin(stop: Stop) -> NoReturn:
     node, executor = SegmentationNode(), SingleThreadedExecutor()
     executor.add_node(node)
     while not stop.is_set():
-        executor.spin_once(timeout_sec=0.1)
+        executor.spin_once()  # the node's timers wake it ten times a second
     node.worker.settle(timeout=1.0)
     node.destroy_node()
     rclpy.shutdown()

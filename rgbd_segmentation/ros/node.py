@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
@@ -70,8 +71,12 @@ class SegmentationNode(LifecycleNode):
         self.worker.settle()
         if self._failure:
             return _FAILURE
+        # rclpy's default handlers would be most of what the executor waits on, for every message.
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
         self._outputs = {
-            name: self.create_publisher(message_class(output.typename), f"~/{name}", 5)
+            name: self.create_publisher(
+                message_class(output.typename), f"~/{name}", 5, event_callbacks=quiet
+            )
             for name, output in OUTPUTS.items()
             if is_installed(output.typename)
         }

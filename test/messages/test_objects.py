@@ -116,6 +116,15 @@ def test_all_topics_tell_of_the_same_objects():
         assert reach < np.linalg.norm(size) / 2 + 0.015
 
 
+@pytest.mark.parametrize("typename", [wire.IMAGE, wire.POINT_CLOUD])
+@pytest.mark.parametrize("size", range(5))
+def test_bulk_is_serialised_as_rosbags_does(typename, size):
+    fields = {"header": wire.header(7, "x" * size), "data": np.arange(3 * size, dtype="u1")}
+    fields |= {"is_dense": True} if typename == wire.POINT_CLOUD else {}
+    expected = wire.TYPES.serialize_cdr(wire.build(typename, fields), typename)
+    assert wire.serialize(typename, fields) == expected
+
+
 def test_without_its_transform_a_frame_gives_only_images():
     assert Robot(target_frame="nowhere").look().keys() == FLAT
 
@@ -133,6 +142,22 @@ def test_remembered_objects_stay_put_while_the_base_turns():
     for number, box in faint.items():
         now = transformed(xyz(box.pose.position), turned)
         np.testing.assert_allclose(now, transformed(before[number], BASE), atol=0.01)
+
+
+def test_ids_and_the_choice_outlast_a_late_start_of_odometry():
+    robot = Robot(target_frame="base_link")
+    robot.tf = TransformBuffer()
+    before = centres(robot.link("base_link", m.FRAME, mount()).look())
+    robot.stream.pipeline.choose(id=max(before))
+    robot.look()
+    pose_before, outputs = (
+        robot.answer.result.frame.pose,
+        robot.link("odom", "base_link", BASE).look(),
+    )
+    assert robot.answer.place.fixed_frame == "odom" and outputs["object/state"].data == "chosen"
+    np.testing.assert_allclose(robot.answer.result.frame.pose, pose_before, atol=1e-9)
+    for number, centre in centres(outputs).items():
+        np.testing.assert_allclose(centre, before[number], atol=0.01)
 
 
 def test_the_workspace_is_in_the_target_frame_and_not_the_fixed_one():
