@@ -69,12 +69,12 @@ def make_dataset(
         refine = folder.absolute()
     if refine and not fleet.workers.scheduler:
         sam_of(refine, settings)  # it fails, or downloads, once and not for every input
+    output = fleet.output
+    with_yolo |= any((part.parent / "labels").is_dir() for part in output.glob(f"*/{PART}"))
     options = dict(
         topics=topics, min_change=min_change, sequence=sequence, with_yolo=with_yolo, refine=refine
     )
-    output = fleet.output
-    with_lists = with_yolo or any(output.glob("*/labels"))
-    names = [coco.ANNOTATIONS, SHEET, *yolo.FILES * with_lists]
+    names = [coco.ANNOTATIONS, SHEET, *yolo.FILES * with_yolo]
     with Staging([], overwrite=True) as trial:  # an edited file is refused before the work
         for name in names:
             trial.add(output / name, "index")

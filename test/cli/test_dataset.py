@@ -110,6 +110,7 @@ def test_the_robot_is_never_labelled():
 
 def test_yolo_labels_lie_where_its_loader_looks():
     succeeds("dataset", folder_of("run", 0, 0.5), "-o", "set", "--yolo")
+    assert "1 up to date" in succeeds("dataset", "run", "-o", "set")
     description = yaml.safe_load(Path("set/data.yaml").read_text())
     for split, sample in zip(("train", "val"), read_coco(Path("set")), strict=True):
         picture = Path("set", Path("set", description[split]).read_text().strip())
