@@ -10,15 +10,18 @@ from .checks import check_files
 from .core.camera import Camera
 from .core.frame import Frame, checked_ignore
 from .core.parallel import both, timed
-from .core.perception import Seen
+from .core.perception import Prompts
+from .core.transforms import transformed
 from .errors import SettingError
 from .geometry.boxes import OrientedBox, fit_boxes
-from .geometry.inventory import Inventory, Object
+from .geometry.inventory import Inventory
+from .objects.limits import ruled_out
 from .preprocess.preparation import prepare
 from .result import Result
 from .segmenter import Segmenter
-from .settings import Settings
-from .tracking.follower import LOST, Choice
+from .settings import LimitSettings, Settings
+from .tracking.choice import Choice
+from .tracking.follower import LOST
 from .tracking.tracker import Tracked, Tracker
 
 PARTS = frozenset({"labels", "mask", "object_box", "region_boxes", "objects", "surfaces"})
@@ -28,19 +31,19 @@ PICTURED = ("labels", "mask", "objects", "surfaces")  # what an overlay shows
 class Pipeline:
     """Processes one camera's frames in order. Keywords are settings. Use it from one thread."""
 
-    eager = True  # whether objects get their ids before they are first wanted
-
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
-        self.settings = Settings()
+        self.settings, self._tracker = Settings(), Tracker()
         self.configure(settings, **changes)
-        self._tracker, self._detecting = Tracker(), False
         self.reset()
 
     def configure(self, settings: Settings | None = None, **changes: Any) -> None:
         """Change settings between frames. If one is bad, nothing changes."""
         chosen = (settings or self.settings).with_keywords(changes)
         check_files(chosen)
-        self._segmenter, self.settings = Segmenter(chosen), chosen
+        self._segmenter, self.settings, self._tracker.last = Segmenter(chosen), chosen, None
+        # A user who names an object method is to get that method's masks.
+        shipped = not (chosen.object_model or chosen.color_only)
+        self._tracker.follower.lists = shipped and self._segmenter.detects_anyway
 
     def reset(self) -> None:
         """Forget earlier frames, as after a jump in time. A chosen object becomes lost."""
@@ -48,7 +51,6 @@ class Pipeline:
         self._last: Frame | None = None
         self._mask_box: OrientedBox | None = None
         self._object_boxes: dict[int, OrientedBox] = {}
-        self._known: dict[int, Object] = {}
         self._region_boxes: dict[int, OrientedBox] = {}
 
     def choose(
@@ -58,12 +60,15 @@ class Pipeline:
         (x, y), at `position` (x, y, z in metres, in the optical frame), or with this `id`."""
         if self.settings.mode == "scene":
             raise SettingError("no object can be chosen while mode is 'scene'")
-        if id is not None and id not in self._known:
-            raise SettingError(f"no object has the id {id!r}")
-        choice = Choice(box, point, position, None if id is None else self._known[id].mask)
-        if self._last is not None:
-            choice.prompt(self._last)  # refuses a place outside the image now, not a frame later
-        self._tracker.follower.choose(choice)
+        if sum(part is not None for part in (box, point, position, id)) != 1:
+            raise SettingError("choose by one of box, point, position or id")
+        if id is None:
+            choice = Choice(box, point, position)
+            if self._last is not None:
+                choice.prompt(self._last)  # refuses a place outside the image now, not later
+            self._tracker.follower.choose(choice)
+        else:
+            self._tracker.follower.choose_id(id)
         self._mask_box = None
 
     def clear_choice(self) -> None:
@@ -85,12 +90,15 @@ class Pipeline:
         pose: np.ndarray | None = None,
         ignore: np.ndarray | None = None,
         workspace_pose: np.ndarray | None = None,
+        carry: bool = False,
     ) -> Result:
         """The first arguments are those of `segment`. `wanted` names the `PARTS` to return.
 
         `stamp` is in seconds. `pose` (4x4) leads from the optical frame to a fixed one, in which
         boxes and points are then given. `ignore` (H, W) bool is the robot's own pixels.
         `workspace_pose` leads to the `workspace` setting's frame, where that is not the fixed one.
+
+        `carry` allows a cheap frame: the last result moved by optical flow, if that fits this one.
         """
         if unknown := set(wanted) - PARTS:
             raise SettingError(f"wanted must be among {sorted(PARTS)}, not {sorted(unknown)}")
@@ -99,80 +107,97 @@ class Pipeline:
             frame = self._last = prepare(color, depth, camera, self.settings, stamp, pose)
             frame.ignored = checked_ignore(ignore, frame.shape)
             frame.workspace_pose = frame.pose if workspace_pose is None else workspace_pose
-        seen, tracked = Seen(), Tracked()
-        # Where objects cost a pass of their own, it runs from when they are first wanted.
-        self._detecting |= bool({"objects", "surfaces"} & set(wanted))
-        self._detecting |= "object_box" in wanted and self.settings.preset != "paper"
+        tracked, mode = Tracked(frame), self.settings.mode
+        listing = bool({"objects", "surfaces"} & set(wanted))
+        boxing = "object_box" in wanted and self.settings.preset != "paper"
         if (wanted or self.has_choice) and frame.valid.any():
-            seen, tracked = self._perceive(frame, seconds)
-        state = self._tracker.follower.state(seen=tracked.mask is not None)
-        result, mode = Result(frame, state=state, seconds=seconds), self.settings.mode
-        result.reason = self._tracker.follower.reason if state == LOST else ""
+            tracked = self._perceive(frame, seconds, listing=listing or boxing, carry=carry)
+        follower = self._tracker.follower
+        state = follower.state(seen=bool(tracked.listed) or tracked.mask is not None)
+        result = Result(frame, state=state, carried=tracked.carried > 0, seconds=seconds)
+        result.reason = follower.reason if state == LOST else ""
 
         inventory = None
-        if seen.detections:
-            inventory = Inventory(frame, seen.detections, tracked.object_ids, tracked.surface_ids)
+        if tracked.detections:
+            ids = tracked.object_ids, tracked.surface_ids
+            inventory = Inventory(frame, tracked.detections, *ids)
 
         def add_regions() -> None:
             if mode != "object" and {"labels", "region_boxes"} & set(wanted):
-                self._add_regions(result, seen, tracked, "region_boxes" in wanted)
+                self._add_regions(result, tracked, "region_boxes" in wanted)
 
         def add_objects() -> None:
-            if mode != "scene" and (self.has_choice or {"mask", "object_box"} & set(wanted)):
-                result.mask = np.zeros(frame.shape, bool) if tracked.mask is None else tracked.mask
-            if "object_box" in wanted and tracked.mask is not None:
-                self._add_box(result, tracked.mask, inventory)
-            if {"objects", "surfaces"} & set(wanted):
+            if listing:
                 with timed(seconds, "objects"):
                     self._add_inventory(result, inventory, wanted)
+            if mode != "scene" and (self.has_choice or {"mask", "object_box"} & set(wanted)):
+                with timed(seconds, "object"):
+                    self._add_object(result, tracked, inventory, "object_box" in wanted)
 
         both(add_objects, add_regions, self.settings.threads)
         return result
 
-    def _perceive(self, frame: Frame, seconds: dict[str, float]) -> tuple[Seen, Tracked]:
-        """Runs all that the `mode` names, whatever is wanted, so that no id depends on that."""
+    def _perceive(
+        self, frame: Frame, seconds: dict[str, float], *, listing: bool, carry: bool
+    ) -> Tracked:
+        """Runs all that the `mode` names, whatever is wanted, so that no id depends on that.
+
+        Only where the objects cost a pass of their own does it take a `listing` to run it.
+        """
         tracker, segmenter, mode = self._tracker, self._segmenter, self.settings.mode
-        detections = self._detecting or (self.eager and segmenter.detects_anyway)
-        with timed(seconds, "tracking"):
-            prompts, _ = both(
-                lambda: tracker.predict(
-                    frame, regions=mode != "object", thing=mode != "scene", detections=detections
-                ),
-                lambda: segmenter.preprocess(frame),
-                self.settings.threads,
+        detections = listing or segmenter.detects_anyway
+
+        def predict() -> Prompts:
+            return tracker.predict(
+                frame, regions=mode != "object", thing=mode != "scene", detections=detections
             )
+
+        with timed(seconds, "tracking"):
+            if not carry:
+                prompts, _ = both(
+                    predict, lambda: segmenter.preprocess(frame), self.settings.threads
+                )
+            elif carried := tracker.carry(frame, prompts := predict()):
+                return carried
         seen = segmenter(frame, prompts)
         seconds |= seen.seconds
         with timed(seconds, "tracking"):
             tracked = tracker.update(frame, seen)
-        if tracked.retry:
+        while tracked.retry:
             with timed(seconds, "object"):
-                again = segmenter(frame, tracked.retry, seen.detections)
-                second = tracker.update(frame, again)
-            tracked = replace(tracked, mask=second.mask)
-        return seen, tracked
+                tracked = tracker.follow(tracked, segmenter(frame, tracked.retry, seen.detections))
+        return tracked
 
-    def _add_regions(self, result: Result, seen: Seen, tracked: Tracked, with_boxes: bool) -> None:
+    def _add_regions(self, result: Result, tracked: Tracked, with_boxes: bool) -> None:
         frame = result.frame
-        if seen.regions is None or tracked.ids is None:
+        if tracked.regions is None or tracked.ids is None:
             result.labels = np.zeros(frame.shape, np.uint16)
             return
         with timed(result.seconds, "scene"):
-            result.labels = seen.regions.labels(tracked.ids, frame)
+            result.labels = tracked.regions.labels(tracked.ids, frame)
             if with_boxes:
                 self._region_boxes = fit_boxes(frame, result.labels, self._region_boxes)
                 result.region_boxes = self._region_boxes
 
-    def _add_box(self, result: Result, mask: np.ndarray, inventory: Inventory | None) -> None:
-        earlier = self._mask_box
-        with timed(result.seconds, "object"):
-            if inventory and self.settings.preset != "paper":
-                result.object_box = inventory.box_of(mask, earlier)
-            else:
-                boxes = fit_boxes(
-                    result.frame, mask.view(np.uint8), {1: earlier} if earlier else {}
-                )
-                result.object_box = boxes.get(1)
+    def _add_object(
+        self, result: Result, tracked: Tracked, inventory: Inventory | None, with_box: bool
+    ) -> None:
+        frame, earlier = result.frame, self._mask_box
+        if inventory and tracked.listed:
+            # The workspace takes or leaves an object as a whole.
+            limits = replace(self.settings.group(LimitSettings), workspace=())
+            result.mask = inventory.mask_of(tracked.listed) & ~ruled_out(frame, limits)
+        else:
+            result.mask = (
+                np.zeros(frame.shape, bool) if tracked.mask is None else tracked.mask.copy()
+            )
+        if not (with_box and result.mask.any()):
+            return
+        if inventory and self.settings.preset != "paper":
+            result.object_box = inventory.box_of(result.mask, earlier)
+        else:
+            boxes = fit_boxes(frame, result.mask.view(np.uint8), {1: earlier} if earlier else {})
+            result.object_box = boxes.get(1)
         self._mask_box = result.object_box or earlier
 
     def _add_inventory(
@@ -186,7 +211,12 @@ class Pipeline:
             result.objects = inventory.objects(self._object_boxes) if inventory else []
             result.object_labels = inventory.object_labels if inventory else nothing.copy()
             self._object_boxes = {found.id: found.box for found in result.objects if found.box}
-            if result.frame.pose is not None:
-                gone = self._known.keys() - {found.id for found in result.objects}
-                result.remembered = [self._known[number] for number in sorted(gone)[-8:]]
-            self._known = {found.id: found for found in result.remembered + result.objects}
+            remembered = self._tracker.remembered(result.frame, result.objects)
+            result.remembered = [o for o in remembered if self._in_workspace(result.frame, o.box)]
+
+    def _in_workspace(self, frame: Frame, box: OrientedBox | None) -> bool:
+        if not (box and (workspace := self.settings.workspace)):
+            return True
+        poses = (np.eye(4) if pose is None else pose for pose in (frame.workspace_pose, frame.pose))
+        centre = transformed(box.centre, next(poses) @ np.linalg.inv(next(poses)))
+        return bool(((workspace[:3] <= centre) & (centre <= workspace[3:])).all())

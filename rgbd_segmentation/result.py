@@ -17,7 +17,7 @@ class Result:
     """What was not asked for, or is not part of the `mode`, is None or empty.
 
     `state` is the object's: "none", "found", "chosen" or "lost", and `reason` says why it is lost.
-    `seconds` is each stage's time.
+    A `carried` result is the last frame's, moved onto this one. `seconds` is each stage's time.
     """
 
     frame: Frame
@@ -32,6 +32,7 @@ class Result:
     object_labels: np.ndarray | None = None
     surfaces: list[Surface] = field(default_factory=list)
     surface_labels: np.ndarray | None = None
+    carried: bool = False
     seconds: dict[str, float] = field(default_factory=dict)
 
     @property

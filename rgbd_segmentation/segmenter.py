@@ -119,11 +119,7 @@ class Segmenter:
         """`known` is what an earlier call found in the same frame."""
         threads, seconds, prompt = self._settings.threads, dict[str, float](), prompts.object
         with timed(seconds, "scene"):
-            # An unasked mask may need the list, which is cheaper now than by a second pass.
-            unasked = prompt is not None and not prompt and prompts.regions and self.detects_anyway
-            steps = self._scene_steps(
-                frame, replace(prompts, detections=prompts.detections or unasked)
-            )
+            steps = self._scene_steps(frame, prompts)
 
         def scene() -> list[Seen]:
             with timed(seconds, "scene"):
@@ -147,7 +143,6 @@ class Segmenter:
                 assert objects is not None
                 excluded = ruled_out(frame, self._limits)
                 seen = replace(seen, mask=single_object(frame, seen.mask, objects, excluded))
-        found = found if prompts.detections else None
         return replace(seen, regions=regions, detections=found, seconds=seconds)
 
     def _scene_steps(self, frame: Frame, prompts: Prompts) -> list[Callable[[], Seen]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from ..core.perception import KIND_NAMES, Detections
 from .boxes import Boxes, OrientedBox, boxes_of
 from .points import Clouds, posed, solid_labels, without_contacts
 from .supports import find_supports, outline_of
+
+
+class _Source(Protocol):
+    def mask_of(self, index: int) -> np.ndarray: ...
+
+    def points_of(self, index: int) -> np.ndarray: ...
+
+    def pixels_of(self, index: int) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +32,21 @@ class Object:
     score: float
     box: OrientedBox | None
     support: int | None
-    _inventory: "Inventory" = field(repr=False)
+    _source: _Source = field(repr=False)
     _index: int = field(repr=False)
 
     @cached_property
     def mask(self) -> np.ndarray:
         """(H, W) bool."""
-        return self._inventory.indices == self._index
+        return self._source.mask_of(self._index)
 
     def points(self) -> np.ndarray:
         """(N, 3) float32 measured points, without flying pixels or background."""
-        return posed(self._inventory.frame, self._inventory.clouds.points_of(self._index).copy())
+        return self._source.points_of(self._index)
 
     def pixels(self) -> np.ndarray:
-        """(N,): the flat index in the image of each of `points`."""
-        clouds = self._inventory.clouds
-        return clouds.pixels[clouds.starts[self._index] : clouds.starts[self._index + 1]].copy()
+        """(N,): the flat index in the image of each of `points`. Empty if it is not in view."""
+        return self._source.pixels_of(self._index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +101,18 @@ class Inventory:
         solid = solid_labels(self.frame, self.indices, ground)
         solid *= self.frame.measured & (without_contacts(self.indices) > 0)
         return Clouds.of(self.frame, solid, len(ground))
+
+    def mask_of(self, index: int) -> np.ndarray:
+        """One detection's pixels. Alone, it needs only its own outline to be upsampled."""
+        if "indices" in vars(self):
+            return self.indices == index
+        return self._labels(self._found.object_of == index) > 0
+
+    def points_of(self, index: int) -> np.ndarray:
+        return posed(self.frame, self.clouds.points_of(index).copy())
+
+    def pixels_of(self, index: int) -> np.ndarray:
+        return self.clouds.pixels[slice(*self.clouds.starts[index : index + 2])].copy()
 
     def surfaces(self) -> list[Surface]:
         pose, surfaces = np.eye(4) if self.frame.pose is None else self.frame.pose, []

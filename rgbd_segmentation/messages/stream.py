@@ -37,7 +37,6 @@ class Stream:
 
     def __init__(self, settings: Settings, topics: tuple[str, str]) -> None:
         self.intake, self.pipeline = Intake(topics), Pipeline(settings)
-        self.pipeline.eager = False  # a subscriber sees no object id from before it came
         self._last_stamp, self._anchor = 0, Anchor()
         # Until the output frame is known, nothing is known to be in the workspace.
         self._workspace_pose = np.full((4, 4), np.nan)

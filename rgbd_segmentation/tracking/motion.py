@@ -1,13 +1,21 @@
-"""How the image moved between two frames. Both trackers share it."""
+"""How the image and the camera moved between two frames."""
+
+from copy import copy
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ..core.frame import QUARTER_VGA, Frame, resize_smooth
+from .odometry import camera_step
 
-STILL = np.eye(3)
 _FLOW_SHAPE = (120, 160)
-_MOST_SAMPLES, _LEAST_SAMPLES = 200, 8
+_PAUSE = 3.0  # seconds, after which anything may have changed
+_DEPTH_STEP = 0.03  # of the distance
+
+
+def pose_of(frame: Frame) -> np.ndarray:
+    return np.eye(4) if frame.pose is None else frame.pose
 
 
 class Motion:
@@ -15,38 +23,14 @@ class Motion:
 
     def __init__(self, before: Frame, now: Frame, flow: np.ndarray) -> None:
         self.before, self.now, self._flow = before, now, flow
-        self._maps: dict[tuple[int, int], np.ndarray] = {}
+        self._maps: dict[tuple[int, ...], np.ndarray] = {}
 
-    def carried(self, image: np.ndarray) -> np.ndarray:
+    def carried(self, image: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
         """An image of the earlier frame, of any size, as it would be now. What is new is 0."""
-        sources = self._sources(image.shape[0], image.shape[1])
-        return cv2.remap(image, sources, None, cv2.INTER_NEAREST)  # type: ignore[call-overload,unused-ignore]
+        sources = self.sources(image.shape[0], image.shape[1])
+        return cv2.remap(image, sources, None, cv2.INTER_NEAREST, borderMode=border)  # type: ignore[call-overload,unused-ignore]
 
-    def of(self, pixels: np.ndarray, *, shift_only: bool = False) -> np.ndarray:
-        """The 3x3 similarity transform that best explains how `pixels` (bool, now) got there."""
-        inner = cv2.erode(pixels.view(np.uint8), np.ones((3, 3), np.uint8))
-        texture = abs(
-            cv2.Laplacian(np.ascontiguousarray(self.now.lab[..., 0]), cv2.CV_16S, ksize=3)
-        )
-        found = np.flatnonzero(inner)
-        found = found[:: len(found) // (4 * _MOST_SAMPLES) + 1]
-        if len(found) < _LEAST_SAMPLES:
-            return STILL
-        # Flow is only a guess where the image is plain.
-        found = found[np.argsort(-texture.take(found), kind="stable")[:_MOST_SAMPLES]]
-        rows, columns = np.unravel_index(found, pixels.shape)
-        sources = self._sources(*self.now.shape)[rows, columns]
-        targets = np.column_stack([columns, rows]).astype(np.float32)
-        if shift_only:
-            return np.column_stack([STILL[:, :2], (*np.median(targets - sources, axis=0), 1)])
-        fit, _ = cv2.estimateAffinePartial2D(
-            sources, targets, ransacReprojThreshold=0.7, maxIters=60
-        )
-        if fit is None or not 0.5 < np.hypot(*fit[0, :2]) < 2:
-            return STILL
-        return np.vstack([fit, STILL[2]])
-
-    def _sources(self, height: int, width: int) -> np.ndarray:
+    def sources(self, height: int, width: int) -> np.ndarray:
         """(height, width, 2): the position that each pixel had in the earlier frame."""
         if (height, width) not in self._maps:
             across, down = cv2.split(resize_smooth(self._flow, (height, width)))
@@ -55,20 +39,68 @@ class Motion:
             self._maps[height, width] = cv2.merge([across, down])
         return self._maps[height, width]
 
+    @cached_property
+    def steady(self) -> np.ndarray:
+        """(H, W) bool: where the flow leads to about the same depth, unlike at an occlusion."""
+        now, before = self.now.depth, self.carried(self.before.depth)
+        change = abs(now - before) / np.maximum(now, 1e-3) * (self.now.valid & (before > 0))
+        usual = np.sort(change[::8, ::8], axis=None)
+        return change < _DEPTH_STEP + 2 * usual[len(usual) * 2 // 3]
+
+    @property
+    def step(self) -> np.ndarray:
+        """4x4, from the optical frame of `now` to that of `before`."""
+        return np.linalg.inv(pose_of(self.before)) @ pose_of(self.now)
+
+    @property
+    def shift(self) -> np.ndarray:
+        """The flow's median, in pixels across and down."""
+        flow = np.sort(self._flow[8::16, 8::16].reshape(-1, 2), axis=0)
+        return flow[len(flow) // 2] * np.divide(self.now.shape, _FLOW_SHAPE)[::-1]
+
+    @property
+    def after_pause(self) -> bool:
+        before, now = self.before.stamp, self.now.stamp
+        return before is not None and now is not None and abs(now - before) > _PAUSE
+
 
 class MotionMeter:
-    """Remembers the last frame, to measure each new one against it."""
+    """Measures each frame against the last, and places the camera in a world of its own.
+
+    That world stays the same when poses begin or stop to come, as odometry bridges the gaps.
+    """
 
     def __init__(self) -> None:
         self._before: tuple[Frame, np.ndarray] | None = None
+        self._from_fixed: np.ndarray | None = None
+        self._step = np.eye(4)
 
-    def measure(self, frame: Frame) -> Motion | None:
-        """None for a stream's first frame, and when its proportions change."""
-        now = frame.at_area(QUARTER_VGA)
+    def measure(self, frame: Frame) -> tuple[Frame, Motion | None]:
+        """A small copy of the frame, with its pose in that world, and the motion that led to it.
+
+        There is no motion for a stream's first frame, nor when its proportions change.
+        """
+        small = frame.at_area(QUARTER_VGA)
+        # Estimated depth changes too much between frames to place anything.
+        now = small.at_depth(1) if small.estimated else copy(small)
         grey = cv2.cvtColor(resize_smooth(now.color, _FLOW_SHAPE), cv2.COLOR_RGB2GRAY)
-        before, self._before = self._before, (now, grey)
-        if before is None or before[0].shape != now.shape:
-            return None
-        flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        flow.setFinestScale(1)
-        return Motion(before[0], now, flow.calc(grey, before[1], None))
+        before, self._before, motion = self._before, (now, grey), None
+        now.pose = pose_of(before[0]) if before else np.eye(4)
+        if before and before[0].shape == now.shape:
+            flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+            flow.setFinestScale(1)
+            motion = Motion(before[0], now, flow.calc(grey, before[1], None))
+            if frame.pose is None or self._from_fixed is None:
+                self._step = camera_step(before[0], now, motion.shift, self._step)
+                now.pose = now.pose @ self._step
+        if frame.pose is not None:
+            self._from_fixed = self.to_world(frame)
+            now.pose = self._from_fixed @ frame.pose
+        return now, motion
+
+    def to_world(self, frame: Frame) -> np.ndarray:
+        """4x4, from the frame in which the newest `frame`'s results are given."""
+        if frame.pose is not None and self._from_fixed is not None:
+            return self._from_fixed
+        pose = pose_of(self._before[0]) if self._before else np.eye(4)
+        return pose if frame.pose is None else pose @ np.linalg.inv(frame.pose)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..core.labels import overlaps
+from .ids import IdCounter, paired
 from .motion import Motion
 
-LAST_ID = 65535
 _LEAST_OVERLAP = 0.25  # of the smaller of the two regions
 _MOST_VOTES = 4  # frames that a pixel's usual id outlasts another
 
@@ -17,7 +17,7 @@ class RegionTracker:
     """
 
     def __init__(self) -> None:
-        self.newest_id = 0
+        self.counter = IdCounter()
         self._last: np.ndarray | None = None  # ids, at the working size
         self._usual = np.zeros((0, 0, 2), np.uint16)  # at half that: an id, and its lead in votes
 
@@ -39,18 +39,12 @@ class RegionTracker:
         earlier = np.stack([self._last[::2, ::2], usual])
         ids = _matched(regions, earlier, int(index_of_part.max()) + 1)
         for index in np.flatnonzero(ids == 0)[1:]:
-            ids[index] = self._fresh_id(earlier)
+            ids[index] = self.counter.fresh(earlier)
         now = ids.take(regions)
         usual = np.where(lead == 0, now, usual)
         lead = np.where(usual == now, np.minimum(lead + 1, _MOST_VOTES), lead - 1)
         self._last, self._usual = ids[index_of_part].take(parts), np.dstack([usual, lead])
         return ids
-
-    def _fresh_id(self, in_use: np.ndarray) -> int:
-        while True:
-            self.newest_id = self.newest_id % LAST_ID + 1
-            if self.newest_id not in in_use:
-                return self.newest_id
 
 
 def _matched(regions: np.ndarray, earlier: np.ndarray, count: int) -> np.ndarray:
@@ -60,10 +54,7 @@ def _matched(regions: np.ndarray, earlier: np.ndarray, count: int) -> np.ndarray
     table = overlaps(np.broadcast_to(regions, earlier.shape), (present.cumsum() - 1).take(earlier))
     table[0] = table[:, old_ids == 0] = 0
     smaller = np.minimum(table.sum(axis=1, keepdims=True), table.sum(axis=0))
-    pairs = np.argwhere(table > _LEAST_OVERLAP * smaller)
-    ids, taken = np.zeros(count, np.uint16), set()
-    for new, old in pairs[np.argsort(-table[tuple(pairs.T)], kind="stable")].tolist():
-        if not ids[new] and old not in taken:
-            ids[new] = old_ids[old]
-            taken.add(old)
+    found = paired((table * (table > _LEAST_OVERLAP * smaller)).T)
+    ids = np.zeros(count, np.uint16)
+    ids[: len(found)] = old_ids[found] * (found >= 0)
     return ids

@@ -4,64 +4,125 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.frame import Frame
-from ..core.perception import Prompts, Seen
+from ..core.frame import Frame, resize_nearest
+from ..core.labels import Partition
+from ..core.perception import Detections, Prompts, Seen
+from ..geometry.inventory import Object
+from .carrying import carried_detections, carried_mask, carried_parts, explains
 from .follower import Follower
-from .motion import MotionMeter
+from .motion import MotionMeter, pose_of
+from .objects import ObjectTracker
+from .recollection import note_boxes, recalled
 from .regions import RegionTracker
+from .surfaces import SurfaceTracker
+
+MOST_CARRIED = 2  # frames in a row
 
 
 @dataclass(frozen=True)
 class Tracked:
-    """`ids` has the lasting id of each part of the partition. `mask` is None with no object.
+    """What a frame shows, with lasting ids.
 
-    `retry` is set when the object that was found has gone, and another may take its place.
-    `object_ids` and `surface_ids` are those of the detections and their planes, after a first 0.
+    `ids` has one for each part of the `regions`. `object_ids` and `surface_ids` are those of the
+    `detections` and their planes, after a first 0. The followed object, if it is in view, is either
+    the detection `listed`, counting from 1, or a `mask`. If it may yet be found, `retry` says how.
     """
 
+    frame: Frame
+    regions: Partition | None = None
     ids: np.ndarray | None = None
-    mask: np.ndarray | None = None
-    retry: Prompts | None = None
+    detections: Detections | None = None
     object_ids: np.ndarray = field(default_factory=lambda: np.zeros(1, np.intp))
     surface_ids: np.ndarray = field(default_factory=lambda: np.zeros(1, np.intp))
+    listed: int = 0
+    mask: np.ndarray | None = None
+    retry: Prompts | None = None
+    carried: int = 0  # frames since the networks ran
 
 
 class Tracker:
-    """For each frame, call `predict`, and then `update` with what its prompts gave."""
+    """For each frame, call `predict`, and then `carry`, or `update` with what its prompts gave."""
 
     def __init__(self) -> None:
-        self.regions, self.follower, self._meter = RegionTracker(), Follower(), MotionMeter()
-        self.objects, self.surfaces = RegionTracker(), RegionTracker()
+        self.regions, self.objects = RegionTracker(), ObjectTracker()
+        self.surfaces, self.follower = SurfaceTracker(), Follower(self.objects)
+        self.reset()
 
     def reset(self) -> None:
-        """The next frame has nothing to do with the last."""
+        """The next frame has nothing to do with the last. Ids go on counting."""
         self._meter = MotionMeter()
+        self.last: Tracked | None = None
+        for part in (self.objects, self.surfaces, self.follower):
+            part.forget()
 
     def predict(
         self, frame: Frame, *, regions: bool = True, thing: bool = True, detections: bool = True
     ) -> Prompts:
         """What is remembered, in this view. Each of the three may be left untracked."""
-        motion = self._meter.measure(frame)
-        previous = self.regions.predict(motion if regions else None)
-        for tracker in (self.objects, self.surfaces):
-            tracker.predict(motion if detections else None)
+        now, self._motion = self._meter.measure(frame)
+        previous = self.regions.predict(self._motion if regions else None)
+        self.objects.predict(now, self._motion, posed=frame.pose is not None)
         if not thing:
             self.follower.forget()
-        prompt = self.follower.predict(frame, motion) if thing else None
+        prompt = self.follower.predict(frame, self._motion) if thing else None
         return Prompts(regions, previous, prompt, self.follower.saliency, detections)
 
     def update(self, frame: Frame, seen: Seen) -> Tracked:
-        tracked = Tracked()
+        tracked = Tracked(frame, seen.regions, detections=seen.detections)
         if seen.regions:
             indices = seen.regions.ids_by_size()
-            tracked = Tracked(self.regions.update(seen.regions.parts, indices)[indices])
-        if found := seen.detections:
             tracked = replace(
-                tracked,
-                object_ids=self.objects.update(found.partition.parts[::2, ::2], found.object_of),
-                surface_ids=self.surfaces.update(found.partition.parts[::4, ::4], found.plane_of),
+                tracked, ids=self.regions.update(seen.regions.parts, indices)[indices]
             )
-        if seen.mask is None:
-            return tracked
-        mask, retry = self.follower.update(frame, seen.mask, seen.saliency)
-        return replace(tracked, mask=mask, retry=None if retry is None else Prompts(object=retry))
+        if found := seen.detections:
+            now, count = self.objects.now, len(found.scores)
+            parts = resize_nearest(found.partition.parts, now.shape)
+            ids = self.objects.update(found.object_of.astype(np.uint16).take(parts), count)
+            self.objects.tracks["score"][:count] = found.scores
+            surface_ids = self.surfaces.update(found.planes, pose_of(now))
+            tracked = replace(tracked, object_ids=ids, surface_ids=surface_ids)
+        return self.follow(tracked, seen)
+
+    def follow(self, tracked: Tracked, seen: Seen) -> Tracked:
+        """Adds the followed object. Call it again with the answer to a `retry`."""
+        number, mask, retry = self.follower.update(tracked.frame, seen.mask, seen.saliency)
+        listed = int(np.argmax(tracked.object_ids == number))
+        prompts = None if retry is None else Prompts(object=retry)
+        self.last = replace(tracked, listed=listed, mask=mask, retry=prompts)
+        return self.last
+
+    def carry(self, frame: Frame, prompts: Prompts) -> Tracked | None:
+        """The last frame's answer to `prompts`, moved onto this frame. None if it would not fit."""
+        last, motion = self.last, self._motion
+        if not (last and motion) or last.carried >= MOST_CARRIED or self.follower.starting:
+            return None
+        if last.frame.shape != frame.shape or (prompts.detections and not last.detections):
+            return None
+        if not explains(motion, self.objects.image, *self.follower.images):
+            return None
+        regions, found = (
+            last.regions and carried_parts(last.regions, frame, motion),
+            last.detections,
+        )
+        if found:
+            shared = last.regions and last.regions.parts is found.partition.parts
+            parts = (shared and regions) or carried_parts(found.partition, frame, motion)
+            if not (found := carried_detections(found, parts, motion)):
+                return None
+        mask = None if last.mask is None else carried_mask(last.mask, last.frame, frame, motion)
+        self.last = replace(
+            last,
+            frame=frame,
+            regions=regions,
+            detections=found,
+            mask=mask,
+            carried=last.carried + 1,
+        )
+        return self.last
+
+    def remembered(self, frame: Frame, objects: list[Object]) -> list[Object]:
+        """All that is known but the frame's `objects`, whose boxes it keeps in turn."""
+        to_world = self._meter.to_world(frame)
+        note_boxes(self.objects.tracks, objects, to_world)
+        tracks = self.objects.believed(but=[found.id for found in objects])
+        return recalled(tracks, np.linalg.inv(to_world), frame.shape)

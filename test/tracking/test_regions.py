@@ -5,7 +5,7 @@ import rgbd_segmentation as rs
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.segmenter import Segmenter
-from rgbd_segmentation.tracking.regions import LAST_ID
+from rgbd_segmentation.tracking.ids import LAST_ID
 from rgbd_segmentation.tracking.tracker import Tracker
 from support.frames import SMALL, arrays, main_label, room, wall
 
@@ -46,7 +46,7 @@ def test_ids_do_not_collide_when_the_counter_wraps():
 
     color, depth = wall()
     assert (labels(color, depth) == 1).all()
-    tracker.regions.newest_id = LAST_ID - 1
+    tracker.regions.counter.newest = LAST_ID - 1
     for left in (30, 130, 230):
         color[80:160, left : left + 60], depth[80:160, left : left + 60] = (200, left, 0), 1
     assert sorted(labels(color, depth)[SMALL[0] // 2, [5, 60, 160, 260]]) == [1, 2, 3, LAST_ID]

@@ -7,7 +7,7 @@ import pytest
 from rgbd_segmentation.core.frame import Frame
 from rgbd_segmentation.core.labels import Partition
 from rgbd_segmentation.core.perception import Seen
-from rgbd_segmentation.tracking.follower import Choice
+from rgbd_segmentation.tracking.choice import Choice
 from rgbd_segmentation.tracking.tracker import Tracker
 
 SHAPE = (120, 160)
