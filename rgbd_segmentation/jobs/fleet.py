@@ -73,13 +73,14 @@ class _Task:
         return report
 
     def _recipe(self) -> str:
-        frames = find_frames(self.source) if holds_frames(self.source) else []
-        named = (
-            f for path in self.options.values() if isinstance(path, Path) for f in path.glob("*")
+        source, settings = self.source, replace(self.settings, threads=1)  # results are the same
+        frames = find_frames(source, settings.max_pair_gap) if holds_frames(source) else []
+        read = input_files(source, settings, frames)
+        for model in (value for value in self.options.values() if isinstance(value, Path)):
+            read += model.glob("*")
+        states = sorted(
+            (str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in read if f.is_file()
         )
-        read = filter(Path.is_file, [*input_files(self.source, self.settings, frames), *named])
-        states = sorted((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in read)
-        settings = replace(self.settings, threads=1)  # the results are the same
         return _digest(repr((self.code, settings, self.options, states)).encode())
 
 
