@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -36,6 +37,7 @@ class Workers:
             yield _run_here
             return
         from distributed import Client, LocalCluster
+        from distributed.comm import CommClosedError
 
         with ExitStack() as stack:
             address = self.scheduler or stack.enter_context(
@@ -55,7 +57,10 @@ class Workers:
                 raise Error(f"cannot reach a Dask scheduler at {address}: {cause}") from cause
             if not client.nthreads():
                 say(f"Waiting for a worker to join {address}")
-            yield lambda tasks: _run_on(client, iter(tasks))
+            try:
+                yield lambda tasks: _run_on(client, iter(tasks))
+            except (CancelledError, CommClosedError) as cause:
+                raise Error(f"lost the scheduler at {address}: a rerun does the rest") from cause
 
 
 def _run_here(tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:

@@ -2,6 +2,7 @@ import os
 import re
 import resource
 import shutil
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from rgbd_segmentation import extras
 from rgbd_segmentation.cli.parser import parse
+from rgbd_segmentation.errors import Error
 from rgbd_segmentation.io.recording import Recording
 from rgbd_segmentation.jobs import bag as bag_job
 from rgbd_segmentation.jobs.workers import Workers
@@ -168,6 +170,17 @@ def test_a_task_that_kills_every_worker_fails_alone(distributed):
         killed, result, error = map(dict(run_all(tasks)).get, tasks)
     assert isinstance(killed, distributed.KilledWorker)
     assert result == 2 and isinstance(error, ValueError)
+
+
+def test_a_lost_scheduler_is_named(distributed):
+    with (
+        distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"}),
+        pytest.raises(Error, match="lost the scheduler"),
+        Workers(scheduler=cluster.scheduler_address).started(1, print) as run_all,
+    ):
+        threading.Timer(0.3, cluster.close).start()
+        list(run_all([partial(abs, 1)]))
 
 
 def test_without_dask_the_workers_options_name_the_extra(monkeypatch):
