@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..core.frame import QUARTER_VGA, Frame, resize_smooth
-from .odometry import camera_step
+from .odometry import Odometer
 
 _FLOW_SHAPE = (120, 160)
 _PAUSE = 3.0  # seconds, after which anything may have changed
@@ -73,7 +73,7 @@ class MotionMeter:
     def __init__(self) -> None:
         self._before: tuple[Frame, np.ndarray] | None = None
         self._from_fixed: np.ndarray | None = None
-        self._step = np.eye(4)
+        self._odometer: Odometer | None = None
 
     def measure(self, frame: Frame) -> tuple[Frame, Motion | None]:
         """A small copy of the frame, with its pose in that world, and the motion that led to it.
@@ -91,8 +91,10 @@ class MotionMeter:
             flow.setFinestScale(1)
             motion = Motion(before[0], now, flow.calc(grey, before[1], None))
             if frame.pose is None or self._from_fixed is None:
-                self._step = camera_step(before[0], now, motion.shift, self._step)
-                now.pose = now.pose @ self._step
+                self._odometer = self._odometer or Odometer(before[0])
+                now.pose = now.pose @ self._odometer.step(now, motion.shift)
+        if frame.pose is not None or motion is None:
+            self._odometer = None
         if frame.pose is not None:
             self._from_fixed = self.to_world(frame)
             now.pose = self._from_fixed @ frame.pose

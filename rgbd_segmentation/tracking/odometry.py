@@ -11,31 +11,42 @@ _LIGHT_NOISE, _DEPTH_NOISE = 4.0, 0.004  # grey levels; inverse metres
 _OCCLUSION = 0.15  # of the distance
 _OUTLIER = 0.7  # the cost of a sample that has no partner; one that fits costs 0, and none 1
 _STRIDES, _ROUNDS = (4, 3, 2), (4, 4, 8)  # for each level of the pyramid, the finest first
+_KEY_REACH, _KEY_AGE = 0.06, 60  # radians, or a share of the distance; frames
 
 
-def camera_step(before: Frame, now: Frame, shift: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """4x4, from the optical frame of `now` to that of `before`.
+class Odometer:
+    """Aligns each frame with a key frame, as errors would add up from one frame to the next."""
 
-    The search starts from the image's `shift` in pixels. Something large that moves can drag it
-    off, and so the `last` step is its rival.
-    """
-    camera, depths = now.camera, np.sort(now.filled[::8, ::8], axis=None)
-    usual = 1 / float(depths[len(depths) // 2])
+    def __init__(self, first: Frame) -> None:
+        self._key, self._age = first, 0
+        self._to_key, self._step = np.eye(4), np.eye(4)
 
-    def refined(step: np.ndarray, level: int, rounds: int) -> tuple[np.ndarray, float]:
-        lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / 2**level
-        first, second = before.derived(_LEVELS[level]), now.derived(_LEVELS[level])
-        return _refined(step.copy(), first, second, lens, usual, _STRIDES[level], rounds)
+    def step(self, now: Frame, shift: np.ndarray) -> np.ndarray:
+        """4x4, from the optical frame of `now` to that of the last frame.
 
-    step = np.eye(4)
-    turn = np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
-    step[:3, :3] = Rotation.from_rotvec(turn).as_matrix()
-    for level in (2, 1):
-        step = refined(step, level, _ROUNDS[level])[0]
-    step = min((refined(start, 0, 1) for start in (step, last, np.eye(4))), key=lambda fit: fit[1])[
-        0
-    ]
-    return refined(step, 0, _ROUNDS[0])[0]
+        The search starts from the image's `shift` in pixels. Something large that moves can drag
+        it off, and so going on as before and standing still are its rivals.
+        """
+        camera, depths = now.camera, np.sort(now.filled[::8, ::8], axis=None)
+        usual, last = 1 / float(depths[len(depths) // 2]), self._to_key
+
+        def refined(start: np.ndarray, level: int, rounds: int) -> tuple[np.ndarray, float]:
+            lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / 2**level
+            key, own = self._key.derived(_LEVELS[level]), now.derived(_LEVELS[level])
+            return _refined(start.copy(), key, own, lens, usual, _STRIDES[level], rounds)
+
+        found = last.copy()
+        turn = np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
+        found[:3, :3] = last[:3, :3] @ Rotation.from_rotvec(turn).as_matrix()
+        for level in (2, 1):
+            found = refined(found, level, _ROUNDS[level])[0]
+        fits = (refined(start, 0, 1) for start in (found, last @ self._step, last))
+        found = refined(min(fits, key=lambda fit: fit[1])[0], 0, _ROUNDS[0])[0]
+        self._to_key, self._step, self._age = found, np.linalg.solve(last, found), self._age + 1
+        reach = max(abs(found[:3, :3] - np.eye(3)).max(), usual * abs(found[:3, 3]).max())
+        if reach > _KEY_REACH or self._age >= _KEY_AGE:
+            self._key, self._to_key, self._age = now, np.eye(4), 0
+        return self._step
 
 
 def _finest(frame: Frame) -> np.ndarray:
