@@ -136,5 +136,8 @@
     # Frames a second to process. 0 is all. A number from 0 to 1000.
     #max_rate: 0.0
 
+    # When behind the camera, move the last result by optical flow where it fits.
+    #carry_forward: true
+
     # Configure and activate at start.
     #autostart: true

@@ -218,6 +218,9 @@ class NodeSettings:
         live=False,
     )
     max_rate: float = _setting(0.0, "Frames a second to process. 0 is all", NODE, limits=(0, 1000))
+    carry_forward: bool = _setting(
+        True, "When behind the camera, move the last result by optical flow where it fits", NODE
+    )
     autostart: bool = _setting(True, "Configure and activate at start", NODE, live=False)
 
 

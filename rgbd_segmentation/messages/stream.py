@@ -49,8 +49,9 @@ class Stream:
         where: Placement | None = None,
         *,
         parts: Collection[str] = (),
+        carry: bool = False,
     ) -> Answer:
-        """`where` is what tf said of the pair. The result also holds the pipeline's `parts`."""
+        """`where` is tf's answer. `parts` are wanted too, and `carry` passed on."""
         settings, start = self.pipeline.settings, time.perf_counter()
         where = where or place(TransformBuffer(), color, depth, settings)
         source = self.intake.read(color, depth, settings)
@@ -76,6 +77,7 @@ class Stream:
             pose=self._anchor.pose(where),
             ignore=robot,
             workspace_pose=self._workspace_pose,
+            carry=carry,
         )
         result.seconds["decode"] = decoding
         return Answer(source, result, where, names, jumped)

@@ -29,7 +29,7 @@ class Health:
     def advance(self, counts: dict[str, int]) -> dict[str, int] | None:
         """Adds a second's report. Returns the counts within the window, once that is full."""
         with self._lock:
-            own = {name: self._totals[name] for name in ("answered", "bad", "unwanted")}
+            own = {name: self._totals[name] for name in ("answered", "carried", "bad", "unwanted")}
         self._history.append((time.monotonic(), counts | own))
         return self._recent() if len(self._history) > _WINDOW else None
 
@@ -47,6 +47,7 @@ class Health:
         }
         values |= {
             "frames answered": str(totals["answered"]),
+            "frames carried forward": str(totals["carried"]),
             "frames dropped": str(totals["dropped"]),
             "bad frames": str(totals["bad"]),
             "frames without tf": str(totals["unplaced"]),

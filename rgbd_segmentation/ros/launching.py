@@ -64,4 +64,5 @@ def _parsed(name: str, text: str) -> Any:
                 ]
                 value = words if name == "robot_frames" else [float(word) for word in words]
     value = checked(name, value)
-    return list(value) if isinstance(value, tuple) else value
+    # launch refuses an empty list, and the node takes empty text for one.
+    return (list(value) or "") if isinstance(value, tuple) else value

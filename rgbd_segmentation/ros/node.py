@@ -17,7 +17,7 @@ from rclpy.parameter import Parameter
 from ..errors import Error
 from ..messages.outputs import LISTED, OUTPUTS
 from ..messages.placing import Placement, frame_id_of, pair_stamp
-from ..messages.stream import Stream
+from ..messages.stream import Answer, Stream
 from ..messages.warm_up import COMPILING, warm_up
 from ..preprocess.preparation import NO_DEPTH
 from ..settings import Settings
@@ -25,6 +25,7 @@ from .choices import Choices
 from .health import Health
 from .inputs import Inputs
 from .listener import Listener
+from .pace import Pace
 from .parameters import changed_settings, declare_settings, topic_search
 from .runtime import is_installed, message_class
 from .snapshots import Snapshots
@@ -47,7 +48,7 @@ class SegmentationNode(LifecycleNode):
         search = topic_search(self)
         color, depth, *_ = search.topics
         self._stream = Stream(self._settings, (color, depth))
-        self.worker, self._health = Worker(self._on_error), Health()
+        self.worker, self._health, self._pace = Worker(self._on_error), Health(), Pace()
         self._listener = Listener(self, self._settings, self._on_frame)
         self._inputs = Inputs(self, self._stream.intake, self._settings, search, self._listener.add)
         self._choices = Choices(self, self._stream.pipeline, self.worker, self._listener.tf)
@@ -65,6 +66,11 @@ class SegmentationNode(LifecycleNode):
         self.create_timer(0.1, self._look_around, clock=wall)
         self.create_timer(1.0, self._report, clock=wall)
         self.worker.send(partial(self._adopt, self._settings))
+
+    def declare_parameters(self, namespace: str, parameters: Any, *rest: Any, **named: Any) -> Any:
+        """ROS reads `[]` in a parameter file as no value, which rclpy would refuse to declare."""
+        valued: Any = [(p[0], [], *p[2:]) if p[1:2] == (None,) else p for p in parameters]
+        return super().declare_parameters(namespace, valued, *rest, **named)
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         self._autostart = False
@@ -180,12 +186,14 @@ class SegmentationNode(LifecycleNode):
             return
         if where.to_output is None:
             self._last_failure = time.monotonic(), self._listener.trouble
-        job = partial(self._answer, color, depth, arrived, where)
+        self._pace.arrived(arrived)
+        job = partial(self._answer, color, depth, where, arrived, time.monotonic())
         self.worker.offer(job, urgent=self._snapshots.wants(arrived))
 
     # What follows runs on the worker's thread.
 
     def _adopt(self, settings: Settings) -> None:
+        self.worker.room = 1
         self.worker.period = 1 / settings.max_rate if settings.max_rate else 0
         kind = tuple(getattr(settings, name) for name in _COMPILED)
         try:
@@ -199,8 +207,10 @@ class SegmentationNode(LifecycleNode):
             self._failure = ""
             self._compiled.add(kind)
 
-    def _answer(self, color: Any, depth: Any, arrived: float, where: Placement) -> None:
-        pipeline = self._stream.pipeline
+    def _answer(
+        self, color: Any, depth: Any, where: Placement, arrived: float, offered: float
+    ) -> None:
+        pipeline, started = self._stream.pipeline, time.monotonic()
         self._choices.before_frame(
             frame_id_of(color, pipeline.settings), pair_stamp(color, depth), where
         )
@@ -213,19 +223,32 @@ class SegmentationNode(LifecycleNode):
         if not (wanted or snapshot or pipeline.has_choice):
             self._health.note("unwanted")
             return
-        answer = self._stream.answer(color, depth, wanted, where, parts=LISTED * snapshot)
+        may_carry = pipeline.settings.carry_forward and not pipeline.settings.max_rate
+        hurry = may_carry and not snapshot and self._pace.must_hurry(started - offered)
+        answer = self._stream.answer(
+            color, depth, wanted, where, parts=LISTED * snapshot, carry=hurry
+        )
         computed = time.monotonic()
         for name, data in answer.messages():
             self._outputs[name].publish(data)
         if snapshot and answer.result.frame.valid.any():
             self._snapshots.answer(arrived, answer.snapshot())
-        seconds = answer.result.seconds | {"publish": time.monotonic() - computed}
+        done = time.monotonic()
+        self._pace.answered(done - started, hurried=hurry, carried=answer.result.carried)
+        self.worker.room = 2 if may_carry and self._pace.can_catch_up else 1
+        self._note(answer, publishing=done - computed, latency=done - arrived)
+
+    def _note(self, answer: Answer, publishing: float, latency: float) -> None:
+        seconds = answer.result.seconds | {"publish": publishing}
         samples = {f"{stage} time (ms)": 1000 * value for stage, value in seconds.items()}
-        samples["latency (ms)"] = 1000 * (time.monotonic() - arrived)
+        samples["latency (ms)"] = 1000 * latency
         samples["depth holes (%)"] = 100 * (1 - answer.result.frame.valid[::4, ::4].mean())
         self._health.note("answered", samples)
+        if answer.result.carried:
+            self._health.note("carried")
         if answer.after_time_jump:
-            lost = ", and the chosen object is lost until it is chosen again" * pipeline.has_choice
+            chosen = self._stream.pipeline.has_choice
+            lost = ", and the chosen object is lost until it is chosen again" * chosen
             self._warn(f"time jumped back, so tracking starts afresh{lost}")
         if answer.result.reason:
             self._warn(f"lost: {answer.result.reason}")

@@ -1,4 +1,4 @@
-"""The thread that does the work, always on the newest frame."""
+"""The thread that does the work, always on the newest frames."""
 
 import math
 import threading
@@ -10,15 +10,15 @@ Job = Callable[[], None]
 
 
 class Worker:
-    """Runs commands in order, and of the frames that came meanwhile only the last."""
+    """Runs commands in order, and of the frames that came meanwhile only the last `room`."""
 
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
         self.period = 0.0  # the least time between two frames' starts; set it in a command
-        self.dropped = 0
+        self.room, self.dropped = 1, 0
         self._on_error = on_error
         self._changed = threading.Condition()
         self._commands: deque[Job] = deque()
-        self._frame: Job | None = None
+        self._frames: deque[Job] = deque()
         self._busy, self._started = False, -math.inf
         threading.Thread(target=self._run, name="segmentation", daemon=True).start()
 
@@ -26,8 +26,10 @@ class Worker:
         """An `urgent` frame does not wait for the period to end."""
         with self._changed:
             self._started = -math.inf if urgent else self._started
-            self.dropped += self._frame is not None
-            self._frame = frame
+            self._frames.append(frame)
+            while len(self._frames) > self.room:
+                self._frames.popleft()
+                self.dropped += 1
             self._changed.notify_all()
 
     def send(self, command: Job) -> None:
@@ -36,9 +38,9 @@ class Worker:
             self._changed.notify_all()
 
     def settle(self, timeout: float | None = None) -> bool:
-        """Drops the waiting frame, and waits for all other work to end."""
+        """Drops the waiting frames, and waits for all other work to end."""
         with self._changed:
-            self._frame = None
+            self._frames.clear()
             return self._changed.wait_for(lambda: not (self._busy or self._commands), timeout)
 
     def _run(self) -> None:
@@ -54,10 +56,10 @@ class Worker:
             self._changed.notify_all()
             while not self._commands:
                 wait = self._started + self.period - time.monotonic()
-                if self._frame is not None and wait <= 0:
-                    self._commands.append(self._frame)
-                    self._frame, self._started = None, time.monotonic()
+                if self._frames and wait <= 0:
+                    self._commands.append(self._frames.popleft())
+                    self._started = time.monotonic()
                 else:
-                    self._changed.wait(None if self._frame is None else wait)
+                    self._changed.wait(wait if self._frames else None)
             self._busy = True
             return self._commands.popleft()

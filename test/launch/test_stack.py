@@ -33,6 +33,7 @@ def generate_test_description():
         use_sim_time=True,
         detail=0.75,
         optical_frame="007",
+        workspace="[]",
         depth_rotation="[0, 0, 0]",
     )
     hand = included("segmentation.launch.py", namespace="hand", autostart=False)

@@ -24,7 +24,7 @@ BALL = 16
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_played_bag_gives_the_pipelines_results(start, tmp_path, preset):
-    rig = start(preset=preset).ready()
+    rig = start(preset=preset, carry_forward=False).ready()
     outputs = [name for name, output in OUTPUTS.items() if is_installed(output.typename)]
     rig.listen(*outputs)
     rig.until(lambda: all(s.get_publisher_count() for s in rig.subscriptions.values()))
@@ -62,7 +62,7 @@ def test_a_signal_ends_it_quietly(start, number, compiling, tmp_path, monkeypatc
 
 
 def test_a_normal_start_warns_of_nothing(start):
-    rig = start()
+    rig = start(workspace=[], robot_frames=[])  # as `ros2 param dump` writes them
     rig.ask()
     rig.reports("running", rig.send)
     # Fast DDS writes "Warning", and ROS "WARN".
@@ -76,6 +76,26 @@ def test_a_burst_is_answered_with_its_newest_frame(rig):
         rig.send(parts)
     rig.until(lambda: stamp_of(rig.heard["labels"][-1]) == rig.stamp)
     assert len(rig.heard["labels"]) - before < 40
+
+
+def test_a_node_that_is_behind_carries_frames_unless_told_not_to(rig):
+    def flood():
+        for _ in range(12):
+            rig.send()
+            rig.spin(0.003)
+
+    def carried():
+        rig.ask()
+        seen = len(rig.heard["diagnostics"])
+        rig.until(lambda: len(rig.heard["diagnostics"]) > seen + 1)
+        return rig.figures()["frames carried forward"]
+
+    assert rig.set("carry_forward", False).successful
+    before = carried()
+    flood()
+    assert carried() == before and rig.set("carry_forward", True).successful
+    rig.until(lambda: rig.figures()["frames carried forward"] > before, flood)
+    assert f_score(m.pixels_of(rig.heard["object/mask"][-1]), room().mask) > 0.9
 
 
 def test_diagnostics_give_rates_times_and_holes(rig):

@@ -1,0 +1,39 @@
+"""When a frame should be carried forward by optical flow, so that the node keeps up."""
+
+import math
+from collections import deque
+from statistics import median
+
+_RECENT = 9  # frames
+
+
+class Pace:
+    """Compares the camera's period with what frames have cost lately. Times are in seconds."""
+
+    def __init__(self) -> None:
+        self._arrivals: deque[float] = deque(maxlen=_RECENT)
+        self._full: deque[float] = deque(maxlen=_RECENT)
+        self._hurried: deque[float] = deque(maxlen=_RECENT)
+        self._period = math.inf
+
+    def arrived(self, time: float) -> None:
+        self._arrivals.append(time)
+        if len(self._arrivals) == _RECENT:
+            self._period = (time - self._arrivals[0]) / (_RECENT - 1)
+
+    def answered(self, seconds: float, *, hurried: bool, carried: bool) -> None:
+        """The pipeline may refuse to carry a `hurried` frame."""
+        if hurried:
+            self._hurried.append(seconds)
+        if not carried:
+            self._full.append(seconds)
+
+    def must_hurry(self, waited: float) -> bool:
+        """Whether this frame had to wait for the last, and a full pass would delay the next too."""
+        late = waited > self._period / 4
+        return late and waited + median(self._full or [0]) > self._period
+
+    @property
+    def can_catch_up(self) -> bool:
+        """Whether hurried frames are faster than the camera, so that a backlog would shrink."""
+        return median(self._hurried or [math.inf]) < self._period
