@@ -82,8 +82,7 @@ class Composer:
 
     def object_markers(self) -> Fields:
         markers = shapes.object_markers("objects", self._objects(self.result.objects), 0.5)
-        # Without this frame's pose, what is remembered in the fixed frame cannot be placed.
-        remembered = [] if self.place.trouble else self._objects(self.result.remembered)
+        remembered = self._objects(self.result.remembered)
         return self._markers(markers + shapes.object_markers("remembered", remembered, 0.15))
 
     def surfaces(self) -> Fields:

@@ -34,7 +34,7 @@ class Placement:
     pose: np.ndarray | None = None
     robot: np.ndarray | None = None
     trouble: str = ""
-    final: bool = True  # whether waiting would change nothing
+    final: bool = True  # whether it is not worth waiting for more
 
 
 def frame_id_of(color: Any, settings: Settings) -> str:
@@ -72,8 +72,11 @@ def place(tf: TransformBuffer, color: Any, depth: Any | None, settings: Settings
         if found.fixed_frame:
             found.pose = tf.lookup(found.fixed_frame, camera, stamp) @ axes
     except TransformError as error:
-        effect = "no 3-D outputs" if found.to_output is None else "ids are kept without a pose"
-        found.trouble, found.final = f"{effect}, as {error}", error.final
+        if found.to_output is None:
+            found.trouble, found.final = f"no 3-D outputs, as {error}", error.lag == math.inf
+        else:  # odometry that has stopped must not delay every frame
+            found.trouble = f"ids are kept without a pose, as {error}"
+            found.final = error.lag > settings.tf_timeout
     return found
 
 

@@ -20,11 +20,12 @@ _STAMP = attrgetter("stamp")
 
 
 class TransformError(Error):
-    """tf cannot answer. If it is `final`, no later message will change that."""
+    """tf cannot answer. `lag` is the seconds by which a link is behind, or infinite if the
+    stamp is before its history, so that no later message can help."""
 
-    def __init__(self, cause: str, *, final: bool = False) -> None:
+    def __init__(self, cause: str, lag: float = 0.0) -> None:
         super().__init__(cause)
-        self.final = final
+        self.lag = lag
 
 
 class _Sample(NamedTuple):
@@ -124,7 +125,7 @@ class TransformBuffer:
                 f"the link from '{before.parent}' to '{child}' "
                 + (f"starts {gap:.3f} s after" if early else f"ends {gap:.3f} s before")
                 + " the image's stamp",
-                final=early,
+                math.inf if early else gap,
             )
         if before.parent != after.parent:
             return matrix_of(before.translation, before.rotation)

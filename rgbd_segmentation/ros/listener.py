@@ -1,5 +1,6 @@
-"""Listens to tf while a setting needs it, and passes on each pair of images with its place."""
+"""Listens to tf, while a setting needs it."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +24,8 @@ type _Pair = tuple[Any, Any, float]  # colour, depth, and the monotonic time of 
 
 
 class Listener:
+    """Calls `on_frame(color, depth, arrival, placement)` once tf has placed a pair, or failed."""
+
     def __init__(
         self, node: Node, settings: Settings, on_frame: Callable[[Any, Any, float, Placement], None]
     ) -> None:
@@ -37,6 +40,8 @@ class Listener:
     def add(self, color: Any, depth: Any) -> None:
         now = time.monotonic()
         self._pass_on(self._placer.add(color, depth, (color, depth, now), now, self.settings))
+        if not self._can_listen:
+            self._pass_on(self._placer.release(math.inf, self.settings))
 
     def tick(self) -> None:
         """Call it ten times a second."""
@@ -65,8 +70,6 @@ class Listener:
         for pair, where in frames:
             if where.trouble:
                 unreadable = where.to_output is None and not self._can_listen
-                self.unplaced, self.trouble = (
-                    self.unplaced + 1,
-                    _NO_TF if unreadable else where.trouble,
-                )
+                self.trouble = _NO_TF if unreadable else where.trouble
+                self.unplaced += 1
             self._on_frame(*pair, where)

@@ -175,11 +175,9 @@ class SegmentationNode(LifecycleNode):
 
     def _why_no_snapshot(self, since: float) -> str:
         failed, cause = self._last_failure
-        return (
-            cause
-            if failed >= since
-            else self._why_idle() or self._trouble or "the camera is silent"
-        )
+        if failed >= since:
+            return cause
+        return self._why_idle() or self._trouble or "the camera is silent, or the node is busy"
 
     def _on_frame(self, color: Any, depth: Any, arrived: float, where: Placement) -> None:
         if not self._active:  # it was waiting for tf

@@ -1,6 +1,7 @@
 """The objects' messages, in a robot's own frame."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -125,6 +126,20 @@ def test_bulk_is_serialised_as_rosbags_does(typename, size):
     assert wire.serialize(typename, fields) == expected
 
 
+@pytest.mark.parametrize("settings", [{"mode": "scene"}, {"mode": "object"}])
+def test_every_mode_lists_the_objects(settings):
+    found = centres(Robot(target_frame="base_link", **settings).look())
+    assert np.median(miss([*found.values()])) < 0.015
+
+
+@pytest.mark.filterwarnings("ignore::rgbd_segmentation.NoDepthWarning")
+def test_a_frame_without_depth_gives_empty_lists():
+    sample = replace(table()[1], depth=np.zeros_like(table()[1].depth))
+    outputs = Robot(target_frame="base_link", robot_frames=["base_link"]).look(sample)
+    assert not (centres(outputs) or outputs["objects/detections_2d"].detections)
+    assert outputs["obstacles"].width == outputs["objects/cloud"].width == 0
+
+
 def test_without_its_transform_a_frame_gives_only_images():
     assert Robot(target_frame="nowhere").look().keys() == FLAT
 
@@ -134,7 +149,7 @@ def test_remembered_objects_stay_put_while_the_base_turns():
     before = centres([robot.look() for _ in range(3)][-1])
     turned = BASE @ pose(turn=(0, 0, 2))
     camera = turned @ mount()
-    away = type(scene)(scene.bodies, type(scene.view)(camera[:3, 3], camera[:3, :3]), scene.light)
+    away = replace(scene, view=replace(scene.view, position=camera[:3, 3], axes=camera[:3, :3]))
     faint = markers(
         robot.link("odom", "base_link", turned).look(away.shoot((240, 320))), "remembered"
     )

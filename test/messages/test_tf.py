@@ -61,13 +61,13 @@ def test_nothing_is_extrapolated_and_stamp_zero_is_the_latest():
     tf = driving([1, 3])
     assert [across(tf, tick) for tick in (1, 2.5, 3)] == [1, 2.5, 3]
     assert tf.lookup("odom", "base", 0)[0, 3] == 3
-    for tick, cause, final in (
-        (0, "starts 0.100 s after", True),
-        (5, "ends 0.200 s before", False),
+    for tick, cause, lag in (
+        (0, "starts 0.100 s after", np.inf),
+        (5, "ends 0.200 s before", 0.2),
     ):
         with pytest.raises(TransformError, match=f"from 'odom' to 'base' {cause}") as error:
             across(tf, tick)
-        assert error.value.final == final
+        assert error.value.lag == lag
     add(tf, "base", "arm", pose((2, 0, 0)))
     assert across(tf, 5, "base", "arm") == 2  # the stale link is not on this path
 
@@ -160,6 +160,7 @@ def test_stale_odometry_costs_only_the_pose_and_a_missing_robot_all_points():
     add(tf, "base", "eye_optical")
     found = place(tf, image(1), None, Settings(target_frame="base"))
     assert found.to_output is not None and found.pose is None and "'odom'" in found.trouble
+    assert not found.final and place(tf, image(6), None, Settings(target_frame="base")).final
     found = place(tf, image(0), None, Settings(robot_frames=["base", "hand"]))
     assert found.to_output is None and "'hand'" in found.trouble
 
