@@ -233,7 +233,7 @@ class SegmentationNode(LifecycleNode):
             self._snapshots.answer(arrived, answer.snapshot())
         done = time.monotonic()
         self._pace.answered(done - started, hurried=hurry, carried=answer.result.carried)
-        self.worker.room = 2 if may_carry and self._pace.can_catch_up else 1
+        self.worker.room = self._pace.room if may_carry else 1
         self._note(answer, publishing=done - computed, latency=done - arrived)
 
     def _note(self, answer: Answer, publishing: float, latency: float) -> None:

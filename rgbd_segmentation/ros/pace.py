@@ -2,9 +2,10 @@
 
 import math
 from collections import deque
-from statistics import median
+from statistics import fmean, median
 
 _RECENT = 9  # frames
+_LONGEST_BACKLOG = 0.1  # seconds
 
 
 class Pace:
@@ -30,10 +31,13 @@ class Pace:
 
     def must_hurry(self, waited: float) -> bool:
         """Whether this frame had to wait for the last, and a full pass would delay the next too."""
-        late = waited > self._period / 4
+        late = waited > self._period / 10
         return late and waited + median(self._full or [0]) > self._period
 
     @property
-    def can_catch_up(self) -> bool:
-        """Whether hurried frames are faster than the camera, so that a backlog would shrink."""
-        return median(self._hurried or [math.inf]) < self._period
+    def room(self) -> int:
+        """How many frames may wait. A backlog that cannot be worked off would only add delay."""
+        if fmean(self._hurried or [math.inf]) < self._period:
+            one_pass = min(max(self._full, default=0), _LONGEST_BACKLOG)
+            return 1 + math.ceil(one_pass / self._period)
+        return 2 if min(self._hurried or [math.inf]) < self._period else 1

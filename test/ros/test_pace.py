@@ -1,33 +1,47 @@
+from collections import deque
+
 import numpy as np
 import pytest
 
 from rgbd_segmentation.ros.pace import Pace
 
 
-def simulate(period, full, cheap, frames=300):
-    """The share of frames that are carried, and the longest wait, if none is dropped."""
-    pace, free, carried, waits = Pace(), 0, [], []
-    for arrival in np.arange(frames) * period:
-        pace.arrived(arrival)
-        waits.append(max(free - arrival, 0))
-        carried.append(hurry := pace.must_hurry(waits[-1]))
-        seconds = cheap if hurry else full
-        pace.answered(seconds, hurried=hurry, carried=hurry)
-        free = arrival + waits[-1] + seconds
-    return np.mean(carried), max(waits[100:]), pace.can_catch_up
+def simulate(rate, full, cheap, most_carried=5, frames=600):
+    """The shares of frames that are answered and carried, and the longest wait in milliseconds."""
+    pace, coming, waiting = Pace(), deque(np.arange(frames) / rate), deque()
+    now, room, in_a_row, answers = 0, 1, 0, []
+    while coming or waiting:
+        now = now if waiting else max(now, coming[0])
+        while coming and coming[0] <= now:
+            pace.arrived(coming[0])
+            waiting = deque([*waiting, coming.popleft()], room)
+        room, arrival = pace.room, waiting.popleft()
+        hurry = pace.must_hurry(now - arrival)
+        in_a_row = in_a_row + 1 if hurry and in_a_row < most_carried else 0
+        if arrival >= 100 / rate:
+            answers.append((in_a_row > 0, 1000 * (now - arrival)))
+        seconds = (cheap if in_a_row else full) / 1000
+        pace.answered(seconds, hurried=hurry, carried=in_a_row > 0)
+        now += seconds
+    carried, waits = np.transpose(answers)
+    return len(answers) / (frames - 100), carried.mean(), waits.max()
 
 
 @pytest.mark.parametrize("full", [5, 20, 32])
 def test_a_node_that_keeps_up_carries_nothing(full):
-    assert simulate(33, full, 8) == (0, 0, False)
+    assert simulate(30, full, 8) == (1, 0, 0)
 
 
-@pytest.mark.parametrize("full", [18, 25, 33, 45])
-def test_no_more_is_carried_than_it_takes_to_keep_up(full):
-    share, wait, can_catch_up = simulate(17, full, 8)
-    least = (full - 17) / (full - 8)
-    assert least - 0.03 < share < least + 0.2 and wait < 2 * 17 and can_catch_up
+@pytest.mark.parametrize(
+    ("rate", "full"), [(30, 45), (30, 70), (30, 100), (60, 18), (60, 25), (60, 33), (60, 55)]
+)
+def test_every_frame_is_answered_and_no_more_are_carried_than_that_takes(rate, full):
+    answered, carried, wait = simulate(rate, full, 8)
+    least = (full - 1000 / rate) / (full - 8)
+    assert answered == 1 and least - 0.03 < carried < least + 0.2 and wait < full
 
 
-def test_no_frames_queue_behind_hurried_ones_that_are_slow_too():
-    assert not simulate(17, 40, 20)[2]
+@pytest.mark.parametrize(("cheap", "most_carried", "periods"), [(20, 5, 1), (10, 1, 2)])
+def test_no_backlog_forms_that_cannot_be_worked_off(cheap, most_carried, periods):
+    answered, _, wait = simulate(60, 45, cheap, most_carried)
+    assert answered < 1 and wait < periods * 1000 / 60 + 1
