@@ -35,11 +35,13 @@ class Odometer:
             key, own = self._key.derived(_LEVELS[level]), now.derived(_LEVELS[level])
             return _refined(start.copy(), key, own, lens, usual, _STRIDES[level], rounds)
 
-        found = last.copy()
-        turn = np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
-        found[:3, :3] = last[:3, :3] @ Rotation.from_rotvec(turn).as_matrix()
-        for level in (2, 1):
-            found = refined(found, level, _ROUNDS[level])[0]
+        turn, angles = np.eye(4), np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
+        turn[:3, :3] = Rotation.from_rotvec(angles).as_matrix()
+        found = min(
+            (refined(last @ step, 2, _ROUNDS[2]) for step in (turn, self._step)),
+            key=lambda fit: fit[1],
+        )[0]
+        found = refined(found, 1, _ROUNDS[1])[0]
         fits = (refined(start, 0, 1) for start in (found, last @ self._step, last))
         found = refined(min(fits, key=lambda fit: fit[1])[0], 0, _ROUNDS[0])[0]
         self._to_key, self._step, self._age = found, np.linalg.solve(last, found), self._age + 1
