@@ -10,7 +10,7 @@ import numpy as np
 from ..core.labels import overlaps
 from ..synthetic.props import Props, plain, turn
 from ..synthetic.raycast import Body, Solid, View
-from .scenes import OBJECT, Scene, cluttered_table
+from .scenes import OBJECT, TABLE, Scene, cluttered_table
 
 ARM = OBJECT + 10
 _TWINS = 3
@@ -25,6 +25,16 @@ def laid_table(seed: int) -> Scene:
     for body, place in zip(things, rng.permutation(_CELLS), strict=False):
         body.centre = body.centre + place + (*rng.uniform(-0.015, 0.015, 2), 0)
     return replace(scene, bodies=scene.bodies + things)
+
+
+def demo_table(progress: float) -> Scene:
+    """The camera swings around a table, glances aside, and ends where it began."""
+    scene = laid_table(16)
+    top = scene.body(TABLE)
+    top.texture = (0.3 * top.texture + (137, 118, 91)).astype(np.uint8)
+    eye = turn("z", 0.3 * np.sin(2 * np.pi * progress)) @ (0, -0.5, 0.44)
+    glance = 0.45 * np.sin(np.pi * progress) ** 4
+    return replace(scene, view=View.towards(eye, np.array([glance - 0.065, 0, 0.06])))
 
 
 def looking_away(scene: Scene, progress: float, degrees: float = 95) -> Scene:

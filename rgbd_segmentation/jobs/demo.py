@@ -1,4 +1,4 @@
-"""Plays a rendered room or a user's bag, and saves pictures of what comes out."""
+"""Plays a rendered table or a user's bag, and saves pictures of what comes out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
@@ -11,8 +11,8 @@ import numpy as np
 
 from ..core.sample import Sample
 from ..errors import Error
-from ..evaluation.scenes import demo_room
-from ..evaluation.scores import mask_scores, scene_scores
+from ..evaluation.clips import demo_table, ids_on
+from ..evaluation.scores import scene_scores
 from ..io.pairs import PairReader
 from ..io.pictures import write_gif, write_png
 from ..io.recording import Recording
@@ -31,8 +31,8 @@ type OnMessage = Callable[[str, Any], None]
 # Plays a recording, passes on the messages of the named outputs, and says what it went through.
 type Route = Callable[[Recording, CameraTopics, Settings, Collection[str], OnMessage], str]
 
-_FRAMES, _PERIOD, _START = 24, 100_000_000, 1_700_000_000 * 10**9
-_OUTPUTS = ("labels", "object/mask", "overlay")
+_FRAMES, _PERIOD, _START = 36, 100_000_000, 1_700_000_000 * 10**9
+_OUTPUTS = ("labels", "object/mask", "objects/labels", "overlay")
 _MOST_PICTURES = 40
 
 
@@ -70,7 +70,7 @@ def run_demo(
             if not counts["overlay"]:
                 raise Error("no frame was answered: `rgbd-segmentation bag` on that bag says why")
         summary = {
-            "Input": str(bag or "a rendered room"),
+            "Input": str(bag or "a rendered table"),
             "Played through": way,
             "Frames answered": f"{counts['overlay']} of {frames}",
         }
@@ -99,13 +99,12 @@ def without_ros(
 
 
 def write_demo_bag(path: Path, frames: int = _FRAMES) -> dict[int, Sample]:
-    """Writes a pan across the rendered room. Returns its frames, with their truth, by stamp."""
+    """Writes a swing around the rendered table. Returns its frames, with their truth, by stamp."""
     truth = {}
     with BagWriter(path) as writer:
         for number in range(frames):
             stamp = _START + number * _PERIOD
-            progress = (1 - np.cos(2 * np.pi * number / _FRAMES)) / 2
-            sample = truth[stamp] = demo_room(progress).shoot(seed=number)
+            sample = truth[stamp] = demo_table(number / _FRAMES).shoot(seed=number)
             assert sample.depth is not None and sample.camera is not None
             writer.write_frame(sample.color, sample.depth, sample.camera, (stamp, stamp))
     return truth
@@ -123,7 +122,12 @@ def _save_pictures(
             write_png(folder / f"{name}.png", list(images.values())[len(images) // 2])
     write_gif(folder / "overlay.gif", list(overlays.values()))
 
+    objects = {stamp_of(m): decode_depth(m) for m in messages["objects/labels"]}
     summary = {}
+    if objects:
+        summary["Objects a frame"] = (
+            f"{fmean(len(np.unique(x[x > 0])) for x in objects.values()):.0f}"
+        )
     if labels:
         summary["Regions a frame"] = f"{fmean(len(np.unique(x)) for x in labels.values()):.0f}"
     if masks:
@@ -131,7 +135,9 @@ def _save_pictures(
     if labels and truth:
         iou = fmean(scene_scores(x, truth[at].labels)["region_iou"] for at, x in labels.items())  # type: ignore[arg-type]
         summary["Region IoU"] = f"{iou:.3f} against the rendered truth"
-    if masks and truth:
-        f = fmean(mask_scores(x, truth[at].mask)["f"] for at, x in masks.items())  # type: ignore[arg-type]
-        summary["Object's F"] = f"{f:.3f} against the rendered truth"
+    if objects and truth:
+        first, last = (ids_on(truth[at].labels, objects[at]) for at in (min(objects), max(objects)))  # type: ignore[arg-type]
+        summary["Ids that held"] = (
+            f"{len(first.items() & last.items())} of {len(first)}, from first frame to last"
+        )
     return summary
