@@ -42,7 +42,9 @@ def write_gif(path: Path, overlays: list[np.ndarray]) -> None:
     height, width = overlays[0].shape[:2]
     size = (_ANIMATION_WIDTH, round(_ANIMATION_WIDTH * height / width))
     pictures = [PIL.Image.fromarray(overlay).resize(size) for overlay in overlays]
-    palette = pictures[len(pictures) // 2].quantize(64)
+    palette = PIL.Image.fromarray(
+        np.vstack([cv2.resize(each, size)[::4] for each in overlays])
+    ).quantize(96)
     first, *rest = (
         picture.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for picture in pictures
     )
