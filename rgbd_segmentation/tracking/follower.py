@@ -20,6 +20,7 @@ _LEAST_PIXELS = 4
 _SHARE_TO_RETURN = 0.2
 _AGREEMENT = 0.9  # the share of each of two masks that must lie within a pixel of the other
 _MOST_GROWTH = 1.35
+_MOST_ANNEXED = 0.25  # of a mask: what was in view a frame ago, and not the object
 _NEARER = 0.93  # of the object's least distance; what is nearer hides it
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -71,6 +72,7 @@ class Follower:
         """What the object stage should look for, if that is known before there is a list."""
         if self._own is None:
             return self._restart(frame)
+        self._motion, self._pixels = motion, np.count_nonzero(self._own.image)
         self._own.predict(self._objects.now, motion, posed=frame.pose is not None)
         return None if self._id else self._search(frame, self._own)
 
@@ -135,6 +137,11 @@ class Follower:
         beside = (self._objects.only(listed).tracks["born"] <= known["seen"][0]).any()
         if beside and listed != self._id and not own.image.any():
             return False
+        jumped = labels.sum() > _MOST_GROWTH * self._pixels
+        if jumped and self._motion and own.image.any() and listed != self._id:
+            annexed = self._motion.steady & (cv2.dilate(own.image, _SQUARE) == 0)
+            if annexed[labels > 0].sum() > _MOST_ANNEXED * labels.sum():
+                return False
         grown = new["area"][0] > _MOST_GROWTH * known["area"][0] and not known["cut"][0]
         new["area"] = np.minimum(new["area"], known["area"])
         return not grown and bool(likeness(known, new)[0] > ALIKE)

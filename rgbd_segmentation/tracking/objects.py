@@ -175,6 +175,10 @@ class ObjectTracker:
         A partial view leaves the fuller one in place, unless that has proved wrong.
         """
         old, own, in_view = self.tracks[rows], shares[rows, range(len(rows))], view.in_view[rows]
+        # In an arm's shadow an object has no depth, and is taken to be as far away as it was.
+        blind = old["measured"] & ~new["measured"]
+        before, now = (cdist(t["centre"], pose_of(self.now)[None, :3, 3])[:, 0] for t in (old, new))
+        new["area"] *= np.where(blind, before / now, 1) ** 2
         shifted, growth = view.empty[rows].mean(axis=1) > 0.15, new["area"] / (old["area"] + 1e-9)
         outdated = shifted | (in_view - own > 0.25)
         others = self.tracks["doubt"] < self.tracks["sightings"]
@@ -186,7 +190,7 @@ class ObjectTracker:
         lasting = old["odd"] >= np.minimum(old["sightings"] - old["odd"], _MOST_ODD)
         odd = covers | (joined & new["cut"]) | ((joined | split) & ~lasting)
         old["odd"] = (old["odd"] + 1) * odd
-        whole = old["whole"] = (outdated | (growth > 0.85)) & ~odd
+        whole = old["whole"] = (outdated | ((growth > 0.85) & ~blind)) & ~odd
         moving = shifted & whole & (old["seen"] == self.time - 1)
         old["velocity"] = (old["velocity"] + (new["centre"] - old["centre"]) * moving[:, None]) / 2
         # Or an object that is covered slowly would shrink, a little each frame.

@@ -29,17 +29,28 @@ class RegionTracker:
             self._last, self._usual = motion.carried(self._last), motion.carried(self._usual)
         return self._last
 
-    def update(self, parts: np.ndarray, index_of_part: np.ndarray) -> np.ndarray:
-        """The id of each index, which counts from 1. Index 0 is no region, and has the id 0."""
+    def update(
+        self, parts: np.ndarray, index_of_part: np.ndarray, owners: np.ndarray, former: np.ndarray
+    ) -> np.ndarray:
+        """The id of each index, which counts from 1. Index 0 is no region, and has the id 0.
+
+        `owners` has each index's object, from 1, and `former` a region id for each object, or 0.
+        If none of the object's regions has that id, its first takes it. `former` is then renewed.
+        """
         regions = index_of_part.take(parts[::2, ::2])
         if self._last is None or self._last.shape != parts.shape:
             self._last = np.zeros(parts.shape, np.uint16)
             self._usual = np.zeros((*regions.shape, 2), np.uint16)
         usual, lead = self._usual.transpose(2, 0, 1)
         earlier = np.stack([self._last[::2, ::2], usual])
-        ids = _matched(regions, earlier, int(index_of_part.max()) + 1)
+        ids = _matched(regions, earlier, len(owners))
+        firsts = (owners == np.arange(1, len(former) + 1)[:, None]).argmax(axis=1)
+        for index, number in zip(firsts, former, strict=True):
+            if index and number and number not in ids[owners == owners[index]]:
+                ids[ids == number], ids[index] = 0, number
         for index in np.flatnonzero(ids == 0)[1:]:
-            ids[index] = self.counter.fresh(earlier)
+            ids[index] = self.counter.fresh(np.append(earlier, ids))
+        former[:] = ids[firsts]
         now = ids.take(regions)
         usual = np.where(lead == 0, now, usual)
         lead = np.where(usual == now, np.minimum(lead + 1, _MOST_VOTES), lead - 1)

@@ -69,11 +69,6 @@ class Tracker:
 
     def update(self, frame: Frame, seen: Seen) -> Tracked:
         tracked = Tracked(frame, seen.regions, detections=seen.detections)
-        if seen.regions:
-            indices = seen.regions.ids_by_size()
-            tracked = replace(
-                tracked, ids=self.regions.update(seen.regions.parts, indices)[indices]
-            )
         if found := seen.detections:
             now, count = self.objects.now, len(found.scores)
             parts = resize_nearest(found.partition.parts, now.shape)
@@ -81,7 +76,18 @@ class Tracker:
             self.objects.tracks["score"][:count] = found.scores
             surface_ids = self.surfaces.update(found.planes, pose_of(now))
             tracked = replace(tracked, object_ids=ids, surface_ids=surface_ids)
+        if seen.regions:
+            tracked = replace(tracked, ids=self._region_ids(seen.regions, seen.detections))
         return self.follow(tracked, seen)
+
+    def _region_ids(self, regions: Partition, found: Detections | None) -> np.ndarray:
+        """An object that returns brings back the id of its largest region."""
+        indices = regions.ids_by_size()
+        owners = np.zeros(indices.max() + 1, np.intp)
+        if found and found.partition.parts is regions.parts:
+            owners[indices] = found.object_of
+        former = self.objects.tracks["region"][: owners.max()]
+        return self.regions.update(regions.parts, indices, owners, former)[indices]
 
     def follow(self, tracked: Tracked, seen: Seen) -> Tracked:
         """Adds the followed object. Call it again with the answer to a `retry`."""

@@ -38,6 +38,7 @@ TRACK = np.dtype(
         ("box", float, (3, 4)),  # its axes and its centre, or zeros
         ("size", float, 3),
         ("support", int),
+        ("region", int),  # the id of its largest region
         ("score", float),
         ("velocity", float, 3),
         ("slack", float),  # how far its place may be off, by drift or by its own motion
@@ -65,7 +66,12 @@ def tracks_of(now: Frame, labels: np.ndarray, count: int) -> np.ndarray:
     sample = np.append(pixels[np.argsort(own, kind="stable")], 0)[ranks]
 
     tracks, depths = np.zeros(count, TRACK), now.filled.take(sample)
-    middles = np.sort(depths, axis=1)[:, POINTS // 2]
+    valid = now.valid.take(sample)
+    tracks["measured"] = valid.mean(axis=1) > 0.15
+    # The hole beside an arm is filled from the arm, so only measurements count, if it has any.
+    valid |= ~tracks["measured"][:, None]
+    middles = np.sort(np.where(valid, depths, np.inf), axis=1)[range(count), valid.sum(axis=1) // 2]
+    depths = np.where(valid, depths, middles[:, None])
     tracks["area"] = sizes[1:] * middles**2 / (now.camera.fx * now.camera.fy)
     reach = 2 * np.sqrt(tracks["area"])  # what lies further off is the background
     depths = depths.clip((middles - reach)[:, None], (middles + reach)[:, None])
@@ -73,7 +79,6 @@ def tracks_of(now: Frame, labels: np.ndarray, count: int) -> np.ndarray:
     tracks["points"] = transformed(points.astype(float), pose_of(now))
     tracks["centre"] = tracks["points"].mean(axis=1)
     tracks["radius"] = np.sqrt(points.var(axis=1).sum(axis=1))
-    tracks["measured"] = now.valid.take(sample).mean(axis=1) > 0.25
     edges = np.concatenate([labels[1], labels[-2], labels[:, 1], labels[:, -2]])
     tracks["cut"] = np.bincount(edges, minlength=count + 1)[1:] > 0
     tracks["colors"] = _histograms(now.color.reshape(-1, 3).take(pixels, axis=0), own - 1, count)
@@ -104,8 +109,8 @@ def moved(tracks: np.ndarray, transform: np.ndarray) -> np.ndarray:
 class Projection:
     """The tracks' points in a frame. Each array is (tracks, POINTS).
 
-    `gaps` says how far behind a point the camera sees something. A point is `present` where that
-    is about 0, and `empty` where it is more. One that is neither is hidden or out of view.
+    A point is `present` where the camera sees something at its depth, and `empty` where it sees
+    something behind it. One that is neither is hidden or out of view.
     """
 
     pixels: np.ndarray  # flat indices, or -1 outside the image
