@@ -51,7 +51,9 @@ def find_objects(
     if found is None:
         return []
     ids = (np.arange(len(items) + 1) for items in (found.scores, found.planes))
-    return Inventory(frame, found, *ids).objects({})
+    inventory = Inventory(frame, found, *ids)
+    _ = inventory.object_labels  # now, as the caller may fill `color` with the next image
+    return inventory.objects({})
 
 
 def extract_object(

@@ -114,7 +114,7 @@ class Pipeline:
             tracked = self._perceive(frame, seconds, listing=listing or boxing, carry=carry)
         follower = self._tracker.follower
         state = follower.state(seen=bool(tracked.listed) or tracked.mask is not None)
-        result = Result(frame, state=state, carried=tracked.carried > 0, seconds=seconds)
+        result = Result(frame, state=state, carried=tracked.carried, seconds=seconds)
         result.reason = follower.reason if state == LOST else ""
 
         inventory = None
@@ -122,9 +122,13 @@ class Pipeline:
             ids = tracked.object_ids, tracked.surface_ids
             inventory = Inventory(frame, tracked.detections, *ids)
 
-        def add_regions() -> None:
+        def add_images() -> None:
             if mode != "object" and {"labels", "region_boxes"} & set(wanted):
                 self._add_regions(result, tracked, "region_boxes" in wanted)
+            if "objects" in wanted:
+                result.object_labels = inventory.object_labels if inventory else _blank(frame)
+            if "surfaces" in wanted:
+                result.surface_labels = inventory.surface_labels if inventory else _blank(frame)
 
         def add_objects() -> None:
             if listing:
@@ -134,7 +138,7 @@ class Pipeline:
                 with timed(seconds, "object"):
                     self._add_object(result, tracked, inventory, "object_box" in wanted)
 
-        both(add_objects, add_regions, self.settings.threads)
+        both(add_objects, add_images, self.settings.threads)
         return result
 
     def _perceive(
@@ -153,12 +157,9 @@ class Pipeline:
             )
 
         with timed(seconds, "tracking"):
-            if not carry:
-                prompts, _ = both(
-                    predict, lambda: segmenter.preprocess(frame), self.settings.threads
-                )
-            elif carried := tracker.carry(frame, prompts := predict()):
+            if carry and (carried := tracker.carry(frame, detections=detections, placed=listing)):
                 return carried
+            prompts, _ = both(predict, lambda: segmenter.preprocess(frame), self.settings.threads)
         seen = segmenter(frame, prompts)
         seconds |= seen.seconds
         with timed(seconds, "tracking"):
@@ -171,7 +172,7 @@ class Pipeline:
     def _add_regions(self, result: Result, tracked: Tracked, with_boxes: bool) -> None:
         frame = result.frame
         if tracked.regions is None or tracked.ids is None:
-            result.labels = np.zeros(frame.shape, np.uint16)
+            result.labels = _blank(frame)
             return
         with timed(result.seconds, "scene"):
             result.labels = tracked.regions.labels(tracked.ids, frame)
@@ -182,11 +183,13 @@ class Pipeline:
     def _add_object(
         self, result: Result, tracked: Tracked, inventory: Inventory | None, with_box: bool
     ) -> None:
-        frame, earlier = result.frame, self._mask_box
-        if inventory and tracked.listed:
+        frame, earlier, listed = result.frame, self._mask_box, tracked.listed
+        if inventory and listed:
             # The workspace takes or leaves an object as a whole.
             limits = replace(self.settings.group(LimitSettings), workspace=())
-            result.mask = inventory.mask_of(tracked.listed) & ~ruled_out(frame, limits)
+            result.mask = inventory.mask_of(listed)
+            if limits != LimitSettings() and (cut := result.mask & ruled_out(frame, limits)).any():
+                result.mask, listed = result.mask ^ cut, 0
         else:
             result.mask = (
                 np.zeros(frame.shape, bool) if tracked.mask is None else tracked.mask.copy()
@@ -194,7 +197,7 @@ class Pipeline:
         if not (with_box and result.mask.any()):
             return
         if inventory and self.settings.preset != "paper":
-            result.object_box = inventory.box_of(result.mask, earlier)
+            result.object_box = inventory.box_of(listed or result.mask, earlier)
         else:
             boxes = fit_boxes(frame, result.mask.view(np.uint8), {1: earlier} if earlier else {})
             result.object_box = boxes.get(1)
@@ -203,13 +206,10 @@ class Pipeline:
     def _add_inventory(
         self, result: Result, inventory: Inventory | None, wanted: Collection[str]
     ) -> None:
-        nothing = np.zeros(result.frame.shape, np.uint16)
         if "surfaces" in wanted:
             result.surfaces = inventory.surfaces() if inventory else []
-            result.surface_labels = inventory.surface_labels if inventory else nothing
         if "objects" in wanted:
             result.objects = inventory.objects(self._object_boxes) if inventory else []
-            result.object_labels = inventory.object_labels if inventory else nothing.copy()
             self._object_boxes = {found.id: found.box for found in result.objects if found.box}
             remembered = self._tracker.remembered(result.frame, result.objects)
             result.remembered = [o for o in remembered if self._in_workspace(result.frame, o.box)]
@@ -220,3 +220,7 @@ class Pipeline:
         poses = (np.eye(4) if pose is None else pose for pose in (frame.workspace_pose, frame.pose))
         centre = transformed(box.centre, next(poses) @ np.linalg.inv(next(poses)))
         return bool(((workspace[:3] <= centre) & (centre <= workspace[3:])).all())
+
+
+def _blank(frame: Frame) -> np.ndarray:
+    return np.zeros(frame.shape, np.uint16)

@@ -56,7 +56,9 @@ def boxes_of(
     pose = np.eye(4) if clouds.frame.pose is None else clouds.frame.pose
     stands = ground[:, 3] != 0
     ups = ground[:, :3].copy()
-    _fill_in_faces(ups, clouds.frame.normals.reshape(3, -1), clouds.pixels, clouds.starts)
+    # Normals are dear, and only what stands on nothing needs them.
+    normals = clouds.frame.normals if clouds.counts[~stands].any() else np.zeros((3, 2), "f4")
+    _fill_in_faces(ups, normals.reshape(3, -1), clouds.pixels, clouds.starts)
     before = pose[:3, :3].T @ np.array([box.axes if box else np.eye(3) for box in earlier])
     axes = tightest_axes(clouds, ups)
     low, high = extents(clouds, axes)

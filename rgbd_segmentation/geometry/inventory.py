@@ -1,6 +1,6 @@
 """The objects and surfaces of one frame, as a program gets them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -85,11 +85,13 @@ class Inventory:
     @cached_property
     def indices(self) -> np.ndarray:
         """(H, W) uint16: each pixel's detection, counting from 1, or 0."""
-        return self._labels(self._found.object_of)
+        index_of = np.zeros(self._object_ids.max() + 1, np.uint16)
+        index_of[self._object_ids] = np.arange(len(self._object_ids))
+        return index_of.take(self.object_labels)
 
     @cached_property
     def object_labels(self) -> np.ndarray:
-        return self._object_ids.astype(np.uint16).take(self.indices)
+        return self._labels(self._object_ids[self._found.object_of])
 
     @cached_property
     def surface_labels(self) -> np.ndarray:
@@ -104,8 +106,8 @@ class Inventory:
 
     def mask_of(self, index: int) -> np.ndarray:
         """One detection's pixels. Alone, it needs only its own outline to be upsampled."""
-        if "indices" in vars(self):
-            return self.indices == index
+        if "object_labels" in vars(self):
+            return self.object_labels == int(self._object_ids[index])
         return self._labels(self._found.object_of == index) > 0
 
     def points_of(self, index: int) -> np.ndarray:
@@ -134,16 +136,25 @@ class Inventory:
             for index, score in enumerate(self._found.scores.tolist(), 1)
         ]
 
-    def box_of(self, mask: np.ndarray, earlier: OrientedBox | None) -> OrientedBox | None:
-        """The box of any one mask, which may stand on a surface or on one of the objects."""
-        small, count = self.frame.at_most(HALF_VGA), len(self._object_ids)
-        own = resize_nearest(mask, small.shape)
-        others = resize_nearest(self.indices, small.shape).copy()
-        sizes, shared = (np.bincount(v, minlength=count) for v in (others.ravel(), others[own]))
-        others[(2 * shared > sizes).take(others)] = 0
-        others[own] = count
-        supports, ground, clouds = self._standing(others, count + 1)
-        return boxes_of(clouds, ground * (supports > 0)[:, None], [*[None] * count, earlier])[count]
+    def box_of(self, what: int | np.ndarray, earlier: OrientedBox | None) -> OrientedBox | None:
+        """The box of one detection, or of any mask, which may stand on a surface or an object."""
+        if isinstance(what, int):
+            index, (supports, ground, clouds) = what, self._supports
+        else:
+            labels, index = self._small_indices(), len(self._object_ids)
+            own = resize_nearest(what, labels.shape)
+            sizes, shared = (np.bincount(v, minlength=index) for v in (labels.ravel(), labels[own]))
+            labels[(2 * shared > sizes).take(labels)] = 0
+            labels[own] = index
+            supports, ground, clouds = self._standing(labels, index + 1)
+        alone = replace(clouds, starts=clouds.starts[index : index + 2])
+        return boxes_of(alone, ground[[index]] * (supports[index] > 0), [earlier])[0]
+
+    def _small_indices(self) -> np.ndarray:
+        """Supports and boxes need no finer image than the partition's."""
+        small = self.frame.at_most(HALF_VGA)
+        parts = resize_nearest(self._found.partition.parts, small.shape)
+        return _off_the_robot(self._found.object_of.astype(np.uint16).take(parts), small)
 
     def _labels(self, label_of_part: np.ndarray) -> np.ndarray:
         return _off_the_robot(self._found.partition.labels(label_of_part, self.frame), self.frame)
@@ -160,11 +171,10 @@ class Inventory:
 
     @cached_property
     def _supports(self) -> tuple[np.ndarray, np.ndarray, Clouds]:
-        return self._standing(self.indices, len(self._object_ids))
+        return self._standing(self._small_indices(), len(self._object_ids))
 
     def _standing(self, labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, Clouds]:
         small = self.frame.at_most(HALF_VGA)
-        labels = resize_nearest(labels, small.shape)
         return find_supports(small, labels, count, self._found.planes, self._outlines)
 
 

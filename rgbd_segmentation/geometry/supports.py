@@ -78,7 +78,9 @@ def _last_pixels(labels: np.ndarray, count: int) -> np.ndarray:
 def _inside(
     outline: np.ndarray, plane: Plane, points: np.ndarray, margins: np.ndarray
 ) -> np.ndarray:
-    inward = np.cross(plane.normal, np.roll(outline, -1, axis=0) - outline)
+    x, y, z = plane.normal
+    edges = np.concatenate([outline[1:], outline[:1]]) - outline
+    inward = edges @ np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])  # `np.cross` is slow
     inward /= np.linalg.norm(inward, axis=1, keepdims=True) + 1e-12
     inward *= np.sign(((outline.mean(axis=0) - outline) * inward).sum(axis=1, keepdims=True))
     return (points @ inward.T - (outline * inward).sum(axis=1)).min(axis=1) > -margins

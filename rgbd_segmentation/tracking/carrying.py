@@ -1,4 +1,4 @@
-"""Moves what was seen in the last frame onto this one, in place of a look by the networks."""
+"""Moves what was seen in an earlier frame onto this one, in place of a look by the networks."""
 
 from copy import copy
 from dataclasses import replace
@@ -17,7 +17,7 @@ _MOST_CHANGED_OF_ONE = 0.05  # of an object
 
 
 def explains(motion: Motion, *objects: np.ndarray) -> bool:
-    """Whether the flow accounts for the frame, and for each object in some images of its size."""
+    """Whether the flow accounts for the frame, and for each object in the earlier id images."""
     known = motion.carried(np.ones(motion.now.shape, np.uint8)).view(bool)
     before, square = motion.carried(motion.before.color), np.ones((3, 3), np.uint8)
     beyond = cv2.add(
@@ -30,12 +30,10 @@ def explains(motion: Motion, *objects: np.ndarray) -> bool:
     changed &= known
     if motion.after_pause or known.mean() < 1 - _MOST_NEW or changed.mean() > _MOST_CHANGED:
         return False
-    for ids in objects:
-        wide = cv2.dilate(ids, square)  # what an object moves onto tells of it too
-        counts = np.bincount(wide[changed], minlength=1)[1:]
-        if (
-            counts > _MOST_CHANGED_OF_ONE * np.bincount(wide.ravel())[1 : len(counts) + 1] + 1
-        ).any():
+    for ids in objects if changed.any() else ():
+        wide = cv2.dilate(motion.carried(ids), square)  # what an object moves onto tells of it too
+        numbers, counts = np.unique(wide[changed & (wide > 0)], return_counts=True)
+        if (counts > _MOST_CHANGED_OF_ONE * np.bincount(wide[wide > 0])[numbers] + 1).any():
             return False
     return True
 
@@ -60,13 +58,13 @@ def carried_detections(found: Detections, moved: Partition, motion: Motion) -> D
     for plane in found.planes:
         offset = float(plane.offset - plane.normal @ step[:3, 3])
         planes.append(Plane(plane.kind, plane.normal @ step[:3, :3], offset))
-    small = moved.frame
-    shown = np.ones(small.shape, bool) if small.ignored is None else ~small.ignored
+    small, parts = moved.frame, moved.parts[::2, ::2]
+    shown = np.ones(parts.shape, bool) if small.ignored is None else ~small.ignored[::2, ::2]
     for numbers, pixels, count in (
         (found.object_of, shown, len(found.scores)),
-        (found.plane_of, shown & small.valid, len(planes)),
+        (found.plane_of, shown & (small.depth[::2, ::2] > 0), len(planes)),
     ):
-        left = numbers.take(moved.parts[::2, ::2][pixels[::2, ::2]])
-        if not np.bincount(left, minlength=count + 1)[1:].all():
+        sizes = np.bincount(parts[pixels], minlength=len(numbers))
+        if not np.bincount(numbers, sizes, count + 1)[1:].all():
             return None
     return replace(found, partition=moved, planes=planes)

@@ -60,7 +60,7 @@ class Follower:
 
     @property
     def images(self) -> list[np.ndarray]:
-        """Where the object is expected, if there is one."""
+        """Where the object was last seen, if there is one."""
         return [self._own.image] if self._own else []
 
     def state(self, *, seen: bool) -> str:

@@ -75,14 +75,16 @@ class MotionMeter:
         self._from_fixed: np.ndarray | None = None
         self._odometer: Odometer | None = None
 
-    def measure(self, frame: Frame) -> tuple[Frame, Motion | None]:
+    def measure(self, frame: Frame, *, odometry: bool = True) -> tuple[Frame, Motion | None]:
         """A small copy of the frame, with its pose in that world, and the motion that led to it.
 
         There is no motion for a stream's first frame, nor when its proportions change.
+        No state is changed in place, so a shallow copy of the meter can look ahead.
         """
         small = frame.at_area(QUARTER_VGA)
         # Estimated depth changes too much between frames to place anything.
         now = small.at_depth(1) if small.estimated else copy(small)
+        now.color = now.color.copy()  # a caller may fill the same array with the next image
         grey = cv2.cvtColor(resize_smooth(now.color, _FLOW_SHAPE), cv2.COLOR_RGB2GRAY)
         before, self._before, motion = self._before, (now, grey), None
         now.pose = pose_of(before[0]) if before else np.eye(4)
@@ -90,8 +92,8 @@ class MotionMeter:
             flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
             flow.setFinestScale(1)
             motion = Motion(before[0], now, flow.calc(grey, before[1], None))
-            if frame.pose is None or self._from_fixed is None:
-                self._odometer = self._odometer or Odometer(before[0])
+            if odometry and (frame.pose is None or self._from_fixed is None):
+                self._odometer = copy(self._odometer) or Odometer(before[0])
                 now.pose = now.pose @ self._odometer.step(now, motion.shift)
         if frame.pose is not None or motion is None:
             self._odometer = None

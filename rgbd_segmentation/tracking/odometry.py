@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..core.compiled import kernel
 from ..core.frame import Frame
@@ -11,6 +10,7 @@ _LIGHT_NOISE, _DEPTH_NOISE = 4.0, 0.004  # grey levels; inverse metres
 _OCCLUSION = 0.15  # of the distance
 _OUTLIER = 0.7  # the cost of a sample that has no partner; one that fits costs 0, and none 1
 _STRIDES, _ROUNDS = (4, 3, 2), (4, 4, 8)  # for each level of the pyramid, the finest first
+_SLIGHT = 1.0  # pixels of shift, for which the finest level is enough
 _KEY_REACH, _KEY_AGE = 0.06, 60  # radians, or a share of the distance; frames
 
 
@@ -36,12 +36,11 @@ class Odometer:
             return _refined(start.copy(), key, own, lens, usual, _STRIDES[level], rounds)
 
         turn, angles = np.eye(4), np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
-        turn[:3, :3] = Rotation.from_rotvec(angles).as_matrix()
-        found = min(
-            (refined(last @ step, 2, _ROUNDS[2]) for step in (turn, self._step)),
-            key=lambda fit: fit[1],
-        )[0]
-        found = refined(found, 1, _ROUNDS[1])[0]
+        turn[:3, :3] = cv2.Rodrigues(angles)[0]
+        found = last @ turn
+        if abs(shift).max() > _SLIGHT:
+            fits = (refined(start, 2, _ROUNDS[2]) for start in (found, last @ self._step))
+            found = refined(min(fits, key=lambda fit: fit[1])[0], 1, _ROUNDS[1])[0]
         fits = (refined(start, 0, 1) for start in (found, last @ self._step, last))
         found = refined(min(fits, key=lambda fit: fit[1])[0], 0, _ROUNDS[0])[0]
         self._to_key, self._step, self._age = found, np.linalg.solve(last, found), self._age + 1

@@ -1,5 +1,6 @@
 """Remembering: what earlier frames say of this one, in plain state that pickles."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +17,8 @@ from .recollection import note_boxes, recalled
 from .regions import RegionTracker
 from .surfaces import SurfaceTracker
 
-MOST_CARRIED = 2  # frames in a row
+# After a look by the networks, so many frames may be carried, or all within so many seconds.
+_MOST_CARRIED, _LONGEST_CARRY = 2, 0.09
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,11 @@ class Tracked:
     listed: int = 0
     mask: np.ndarray | None = None
     retry: Prompts | None = None
-    carried: int = 0  # frames since the networks ran
+    carried: bool = False
 
 
 class Tracker:
-    """For each frame, call `predict`, and then `carry`, or `update` with what its prompts gave."""
+    """For each frame, call `predict` and then `update` with what its prompts gave, or `carry`."""
 
     def __init__(self) -> None:
         self.regions, self.objects = RegionTracker(), ObjectTracker()
@@ -50,8 +52,8 @@ class Tracker:
 
     def reset(self) -> None:
         """The next frame has nothing to do with the last. Ids go on counting."""
-        self._meter = MotionMeter()
-        self.last: Tracked | None = None
+        self._meter = self._newest_meter = MotionMeter()
+        self.last: Tracked | None = None  # of the last frame that was not carried
         for part in (self.objects, self.surfaces, self.follower):
             part.forget()
 
@@ -59,12 +61,13 @@ class Tracker:
         self, frame: Frame, *, regions: bool = True, thing: bool = True, detections: bool = True
     ) -> Prompts:
         """What is remembered, in this view. Each of the three may be left untracked."""
-        now, self._motion = self._meter.measure(frame)
-        previous = self.regions.predict(self._motion if regions else None)
-        self.objects.predict(now, self._motion, posed=frame.pose is not None)
+        now, motion = self._meter.measure(frame)
+        self._newest_meter, self._carried, self.last = self._meter, 0, None
+        previous = self.regions.predict(motion if regions else None)
+        self.objects.predict(now, motion, posed=frame.pose is not None)
         if not thing:
             self.follower.forget()
-        prompt = self.follower.predict(frame, self._motion) if thing else None
+        prompt = self.follower.predict(frame, motion) if thing else None
         return Prompts(regions, previous, prompt, self.follower.saliency, detections)
 
     def update(self, frame: Frame, seen: Seen) -> Tracked:
@@ -97,38 +100,37 @@ class Tracker:
         self.last = replace(tracked, listed=listed, mask=mask, retry=prompts)
         return self.last
 
-    def carry(self, frame: Frame, prompts: Prompts) -> Tracked | None:
-        """The last frame's answer to `prompts`, moved onto this frame. None if it would not fit."""
-        last, motion = self.last, self._motion
-        if not (last and motion) or last.carried >= MOST_CARRIED or self.follower.starting:
+    def carry(self, frame: Frame, *, detections: bool, placed: bool) -> Tracked | None:
+        """The `last` answer, moved onto this frame, or None if it would not fit.
+
+        Each carried frame starts from that answer, so that errors do not add up, and changes
+        nothing that is remembered. Its planes are right only if it is `placed`.
+        """
+        last, meter = self.last, copy(self._meter)
+        if not last or self.follower.starting or (detections and not last.detections):
             return None
-        if last.frame.shape != frame.shape or (prompts.detections and not last.detections):
+        now, then = frame.stamp, last.frame.stamp
+        recent = now is not None and then is not None and 0 < now - then < _LONGEST_CARRY
+        if last.frame.shape != frame.shape or not (recent or self._carried < _MOST_CARRIED):
             return None
-        if not explains(motion, self.objects.image, *self.follower.images):
+        motion = meter.measure(frame, odometry=placed)[1]
+        if not (motion and explains(motion, self.objects.image, *self.follower.images)):
             return None
-        regions, found = (
-            last.regions and carried_parts(last.regions, frame, motion),
-            last.detections,
-        )
-        if found:
+        regions = last.regions and carried_parts(last.regions, frame, motion)
+        if found := last.detections:
             shared = last.regions and last.regions.parts is found.partition.parts
             parts = (shared and regions) or carried_parts(found.partition, frame, motion)
             if not (found := carried_detections(found, parts, motion)):
                 return None
         mask = None if last.mask is None else carried_mask(last.mask, last.frame, frame, motion)
-        self.last = replace(
-            last,
-            frame=frame,
-            regions=regions,
-            detections=found,
-            mask=mask,
-            carried=last.carried + 1,
+        self._newest_meter, self._carried = meter, self._carried + 1
+        return replace(
+            last, frame=frame, regions=regions, detections=found, mask=mask, carried=True
         )
-        return self.last
 
     def remembered(self, frame: Frame, objects: list[Object]) -> list[Object]:
         """All that is known but the frame's `objects`, whose boxes it keeps in turn."""
-        to_world = self._meter.to_world(frame)
+        to_world = self._newest_meter.to_world(frame)
         note_boxes(self.objects.tracks, objects, to_world)
         tracks = self.objects.believed(but=[found.id for found in objects])
         return recalled(tracks, np.linalg.inv(to_world), frame.shape)
