@@ -161,6 +161,45 @@ def test_carried_frames_run_no_network_and_fit_their_own_frame(mode, passes):
     assert not first.carried and not look(pipeline, *frames[3], carry=True).carried
 
 
+@pytest.mark.parametrize(("rate", "most"), [(10, 2), (30, 2), (60, 5), (-60, 2)])
+def test_a_faster_camera_has_more_frames_carried(rate, most):
+    pipeline, sample = rs.Pipeline(), turned(0)[0]
+    results = [look(pipeline, sample, stamp=n / rate, carry=True) for n in range(most + 2)]
+    assert [result.carried for result in results] == [False, *[True] * most, False]
+
+
+def test_what_is_wanted_of_carried_frames_changes_no_id():
+    always, rarely = rs.Pipeline(), rs.Pipeline()
+    for progress in (0.06, 0.065, 0.07, 0.075):
+        wanted = WANTED if progress > 0.07 else ["labels"]
+        first = look(always, turned(progress)[0], carry=True)
+        second = look(rarely, turned(progress)[0], wanted=wanted, carry=True)
+        assert first.carried == second.carried and (first.labels == second.labels).all()
+    np.testing.assert_equal(first.object_labels, second.object_labels)
+
+
+def test_ids_survive_jumps_in_time_and_other_sizes():
+    pipeline, (sample, pose) = rs.Pipeline(), turned(0)
+    first = ids_in(look(pipeline, sample, pose, stamp=1000), sample)
+    for stamp, shape in ((1, SMALL), (1.02, (480, 640)), (1.04, (240, 426)), (9000, SMALL)):
+        sample, pose = turned(0, shape)
+        result = look(pipeline, sample, pose, stamp=stamp, carry=True)
+        ids = ids_in(result, sample)
+        assert (
+            not result.carried and len(ids.items() & first.items()) == len(ids.keys() & first) > 6
+        )
+
+
+def test_a_listed_objects_box_is_the_same_in_the_list_and_alone():
+    pipeline, (sample, pose) = rs.Pipeline(), turned(0)
+    number = ids_in(look(pipeline, sample, pose), sample)[OBJECT]
+    pipeline.choose(id=number)
+    result = look(pipeline, sample, pose, wanted=["objects", "object_box"])
+    (box,) = (found.box for found in result.objects if found.id == number)
+    np.testing.assert_allclose(result.object_box.centre, box.centre, atol=1e-3)
+    np.testing.assert_allclose(sorted(result.object_box.size), sorted(box.size), atol=1e-3)
+
+
 @pytest.mark.parametrize("event", ["nothing", "choice", "setting", "cut", "removal", "pause"])
 def test_a_frame_is_not_carried_when_the_last_result_would_not_fit(event):
     pipeline, sample = rs.Pipeline(), turned(0)[0]
