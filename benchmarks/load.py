@@ -15,6 +15,7 @@ from typing import Any
 import cv2
 import numpy as np
 import psutil
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 
 from rgbd_segmentation.io.resources import IMAGE_TOPICS, INFO_TOPICS
@@ -37,11 +38,13 @@ class Run:
     """`latencies` are milliseconds from publishing to the last output; `megabytes` every second.
 
     `outputs` are those that the node has, and `cpu` is its milliseconds for each frame sent.
+    `carried` is the share of its answers that it made by optical flow.
     """
 
     sent: int
     outputs: list[str]
     cpu: float
+    carried: float
     latencies: np.ndarray
     megabytes: list[float]
 
@@ -91,6 +94,7 @@ def measure(
     heard: dict[bytes, list[float]] = {}
     megabytes: list[float] = []
     cpu: list[float] = []
+    reports: list[DiagnosticArray] = []
 
     def note(name: str, data: bytes) -> None:
         stamp = data[8:16] if OUTPUTS[name].typename.endswith("MarkerArray") else data[_STAMP]
@@ -108,6 +112,7 @@ def measure(
         for name in outputs:
             kind, topic = message_class(OUTPUTS[name].typename), f"rgbd_segmentation/{name}"
             peer.create_subscription(kind, topic, partial(note, name), 5, raw=True)
+        peer.create_subscription(DiagnosticArray, "/diagnostics", reports.append, 1)
         executor = SingleThreadedExecutor()
         executor.add_node(peer)
         start = time.perf_counter() + 1
@@ -128,4 +133,6 @@ def measure(
                 megabytes.append(node.memory_info().rss / 1e6)
     answered = (stamp for stamp in sent if len(heard.get(stamp, ())) == len(outputs))
     latencies = 1000 * np.array([heard[s][-1] - sent[s] for s in answered])
-    return Run(count, outputs, 1000 * (cpu[1] - cpu[0]) / count, latencies, megabytes)
+    totals = {pair.key: float(pair.value) for pair in reports[-1].status[0].values}
+    carried = totals.get("frames carried forward", 0) / max(totals["frames answered"], 1)
+    return Run(count, outputs, 1000 * (cpu[1] - cpu[0]) / count, carried, latencies, megabytes)

@@ -14,6 +14,7 @@ from .common import parser_for, print_table, resized
 from .load import frame_messages, measure, running_node
 
 _ALWAYS, _VGA = ("labels", "object/mask"), (640, 480)
+_PROMPT = 35  # milliseconds
 # The size, the rate, and what is subscribed beside labels and mask.
 _LOADS = (
     (_VGA, 30, ()),
@@ -41,6 +42,8 @@ def _rates(desk: Sequence[Sample], checkouts: list[Path], seconds: float) -> Ite
                 "{}x{} at {} Hz".format(*size, rate) + "".join(f", `{n}`{absent}" for n in more),
                 checkout.resolve().name,
                 f"{len(run.latencies) / run.sent:.1%}",
+                f"{(run.latencies <= _PROMPT).sum() / run.sent:.1%}",
+                f"{run.carried:.0%}",
                 *(f"{value:.0f}" for value in (*delays, run.cpu, *memory)),
             ]
 
@@ -65,8 +68,8 @@ def main() -> None:
         titles = ["Checkout", "First start (s)", "MB", "Later start (s)", "MB"]
         return print_table(titles, map(_starts, options.checkouts))
     desk = read_folder(options.data / "sequences" / "desk")
-    titles = ["Input", "Checkout", "Answered", "Median (ms)", "p95", "p99", "CPU (ms a frame)"]
-    titles += ["MB after a tenth", "At the end"]
+    titles = ["Input", "Checkout", "Answered", f"Within {_PROMPT} ms", "Carried", "Median (ms)"]
+    titles += ["p95", "p99", "CPU (ms a frame)", "MB after a tenth", "At the end"]
     return print_table(titles, _rates(desk, options.checkouts, options.seconds))
 
 
