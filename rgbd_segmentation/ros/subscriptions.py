@@ -32,10 +32,15 @@ class AdaptiveSubscription:
         self.topic, self.received = node.resolve_topic_name(topic), 0
         self._name, self._subscription = topic, None
         self._qos: QoSProfile | None = None
+        self._before = -1, 0  # publishers and messages, at the last `adapt`
         self.adapt()
 
     def adapt(self) -> None:
         """Subscribes anew if the publishers now call for another QoS."""
+        (publishers, received), count = self._before, self._node.count_publishers(self.topic)
+        self._before = count, self.received
+        if count == publishers and (not count or self.received > received):
+            return  # counting is much cheaper than asking for the offers
         offers = self._offers()
         reliable = (
             _all_reliable(offers)
