@@ -72,6 +72,11 @@ class SegmentationNode(LifecycleNode):
         valued: Any = [(p[0], [], *p[2:]) if p[1:2] == (None,) else p for p in parameters]
         return super().declare_parameters(namespace, valued, *rest, **named)
 
+    def destroy_node(self) -> None:
+        """rclpy forgets the state machine, and Fast DDS then leaves its shared memory behind."""
+        self._state_machine.destroy_when_not_in_use()
+        super().destroy_node()
+
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         self._autostart = False
         self.worker.settle()

@@ -1,6 +1,8 @@
+import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -57,8 +59,11 @@ def test_a_signal_ends_it_quietly(start, number, compiling, tmp_path, monkeypatc
     rig = start()
     rig.until(lambda: "compiling kernels" in rig.log if compiling else rig.ask())
     rig.send()
+    files = " ".join(map(os.path.realpath, Path(f"/proc/{rig.process.pid}/fd").iterdir()))
+    segments = re.findall(r"(/dev/shm/\w+_[0-9a-f]{16})_el", files)  # Fast DDS locks its own
     rig.process.send_signal(number)
     assert rig.process.wait(30) == 0 and "ERROR" not in rig.log
+    assert not any(map(os.path.exists, segments))
 
 
 def test_a_normal_start_warns_of_nothing(start):
