@@ -6,8 +6,8 @@ Run it beside the node. Give it `x y width height` to choose the object in that 
 import sys
 from contextlib import suppress
 
+import numpy as np
 import rclpy
-from cv_bridge import CvBridge
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import Image, RegionOfInterest
@@ -19,13 +19,13 @@ OBJECT = "/rgbd_segmentation/object"
 class ObjectConsumer(Node):
     def __init__(self, box: list[int]) -> None:
         super().__init__("object_consumer")
-        self.box, self.share, self.bridge = box, 0.0, CvBridge()
+        self.box, self.share = box, 0.0
         self.chooser = self.create_publisher(RegionOfInterest, f"{OBJECT}/select_region", 1)
         self.create_subscription(Image, f"{OBJECT}/mask", self.on_mask, 1)
         self.create_subscription(Marker, f"{OBJECT}/box", self.on_box, 1)
 
     def on_mask(self, message: Image) -> None:
-        self.share = (self.bridge.imgmsg_to_cv2(message) > 0).mean()
+        self.share = np.count_nonzero(message.data) / (message.height * message.width)
         if self.box and self.chooser.get_subscription_count():
             x, y, width, height = self.box
             self.chooser.publish(
