@@ -70,7 +70,8 @@ def lasting(clip: Clip, *, posed: bool) -> Counter[str]:
 
 def _lasting_rows(seeds: range) -> Iterator[list[str]]:
     for name, event in _EVENTS.items():
-        totals = {True: Counter[str](), False: Counter[str]()}
+        poses = (True, False) if event is clips.looking_away else (False,)
+        totals = {posed: Counter[str]() for posed in poses}
         for seed in seeds:
             scene = clips.laid_table(seed)
             clip = filmed([event(scene, n / (_FRAMES - 1)) for n in range(_FRAMES)])

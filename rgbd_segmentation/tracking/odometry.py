@@ -10,6 +10,8 @@ _LIGHT_NOISE, _DEPTH_NOISE = 4.0, 0.004  # grey levels; inverse metres
 _OCCLUSION = 0.15  # of the distance
 _OUTLIER = 0.7  # the cost of a sample that has no partner; one that fits costs 0, and none 1
 _STRIDES, _ROUNDS = (4, 3, 2), (4, 4, 8)  # for each level of the pyramid, the finest first
+# The cost of a square metre of travel. Without it, a turn before a bare wall looks like a slide.
+_TRAVEL = 5e3
 _SLIGHT = 1.0  # pixels of shift, for which the finest level is enough
 _KEY_REACH, _KEY_AGE = 0.06, 60  # radians, or a share of the distance; frames
 
@@ -33,7 +35,8 @@ class Odometer:
         def refined(start: np.ndarray, level: int, rounds: int) -> tuple[np.ndarray, float]:
             lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / 2**level
             key, own = self._key.derived(_LEVELS[level]), now.derived(_LEVELS[level])
-            return _refined(start.copy(), key, own, lens, usual, _STRIDES[level], rounds)
+            rest = np.array([*last[:3, 3], _TRAVEL / 2**level])
+            return _refined(start.copy(), key, own, lens, rest, usual, _STRIDES[level], rounds)
 
         turn, angles = np.eye(4), np.arctan([-shift[1] / camera.fy, shift[0] / camera.fx, 0])
         turn[:3, :3] = cv2.Rodrigues(angles)[0]
@@ -78,11 +81,15 @@ def _refined(
     before: np.ndarray,
     now: np.ndarray,
     lens: np.ndarray,
+    rest: np.ndarray,
     usual: float,
     stride: int,
     rounds: int,
 ) -> tuple[np.ndarray, float]:
-    """Robust Gauss-Newton steps. Also gives the cost before the last of them."""
+    """Robust Gauss-Newton steps. Also gives the cost before the last of them.
+
+    `rest` is the camera's last place, and the cost of leaving it.
+    """
     fx, fy, cx, cy = lens[0], lens[1], lens[2], lens[3]
     height, width = now.shape[:2]
     row, cost = np.empty(7), 0.0
@@ -117,6 +124,10 @@ def _refined(
                     for i in range(6):
                         for j in range(7):
                             system[i, j] += say * weight * row[i] * row[j]
+        for i in range(3):
+            system[3 + i, 3 + i] += rest[3]
+            system[3 + i, 6] += rest[3] * (rest[i] - step[i, 3])
+            cost += rest[3] * (rest[i] - step[i, 3]) ** 2
         _advance(step, system)
     return step, cost
 

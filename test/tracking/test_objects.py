@@ -69,9 +69,7 @@ def remembered(tracker, ids):
 def test_all_ids_survive(seed, event, posed):
     tracker = Tracker()
     first, *_, last = (track(tracker, *frame, posed=posed) for frame in clip(event, seed))
-    if not posed:  # odometry slides along a bare wall, and a plane has no layout to be known by
-        del first[TABLE]
-    assert len(first) == 10 + posed and first.items() <= last.items()
+    assert len(first) == 11 and first.items() <= last.items()
 
 
 def test_the_regions_of_objects_get_their_ids_back():
@@ -105,6 +103,14 @@ def test_odometry_follows_the_camera_and_not_an_arm():
             track(tracker, *frame, posed=False)
         truth = np.linalg.inv(frames[0][1]) @ frames[8][1]
         np.testing.assert_allclose(tracker.objects.now.pose, truth, atol=metres)
+
+
+def test_a_turn_before_a_bare_wall_is_no_slide():
+    tracker, frames = Tracker(), clip(clips.looking_away, 101)
+    for frame in frames:
+        track(tracker, *frame, posed=False)
+    truth = np.linalg.inv(frames[0][1]) @ frames[-1][1]
+    np.testing.assert_allclose(tracker.objects.now.pose, truth, atol=0.08)
 
 
 def test_what_is_out_of_view_is_remembered_until_its_place_is_seen_empty():
