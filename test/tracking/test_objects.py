@@ -193,3 +193,20 @@ def test_memory_is_bounded_and_ids_do_not_collide_when_they_wrap():
         sizes.append(len(pickle.dumps(tracker)))
     assert len(ids) == MOST_REMEMBERED + 10 and first[OBJECT] in ids
     assert sizes[-1] < 1.01 * sizes[20]
+
+
+@pytest.mark.parametrize("spills", [False, True])
+def test_a_chosen_mask_does_not_jump_onto_its_surroundings(spills):
+    """To the follower, the other half is a thing of the same colours that was there before."""
+    tracker, (sample, pose) = Tracker(), shot(table(100))
+    tracker.follower.lists = True
+    tracker.follower.choose_id(track(tracker, sample, pose)[OBJECT])
+    frame = Frame.of(sample.color, sample.depth, sample.camera, None, pose)
+    rows = np.nonzero(sample.mask)[0]
+    half = sample.mask & (np.arange(SHAPE[0]) < np.median(rows))[:, None]
+    tracker.objects.image[:] = 0  # the list has lost it
+    for mask in (half, sample.mask if spills else half):
+        tracker.predict(frame)
+        tracked = tracker.update(frame, Seen())
+        tracked = tracker.follow(tracked, Seen(mask=mask))
+    assert (tracked.mask is None) == spills

@@ -190,6 +190,17 @@ def test_ids_survive_jumps_in_time_and_other_sizes():
         )
 
 
+@pytest.mark.parametrize("shape", [(120, 160), (480, 640)])
+def test_a_caller_may_reuse_its_arrays(shape):
+    (color, depth, camera), pipeline = arrays(turned(0, shape)[0]), rs.Pipeline()
+    truth, own = rs.find_objects(color, depth, camera), color.copy()
+    objects = rs.find_objects(own, depth, camera)
+    pipeline.process(own, depth, camera)
+    own[:] = 255 - color
+    np.testing.assert_equal([o.mask for o in objects], [o.mask for o in truth])
+    assert not pipeline.process(own, depth, camera, carry=True).carried
+
+
 def test_a_listed_objects_box_is_the_same_in_the_list_and_alone():
     pipeline, (sample, pose) = rs.Pipeline(), turned(0)
     number = ids_in(look(pipeline, sample, pose), sample)[OBJECT]
