@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from statistics import fmean, median
+from statistics import median
 
 _RECENT = 9  # frames
 _LONGEST_BACKLOG = 0.1  # seconds
@@ -36,8 +36,7 @@ class Pace:
 
     @property
     def room(self) -> int:
-        """How many frames may wait. A backlog that cannot be worked off would only add delay."""
-        if fmean(self._hurried or [math.inf]) < self._period:
-            one_pass = min(max(self._full, default=0), _LONGEST_BACKLOG)
-            return 1 + math.ceil(one_pass / self._period)
-        return 2 if min(self._hurried or [math.inf]) < self._period else 1
+        """How many frames may wait: those of one full pass, if carrying can work them off."""
+        if min(self._hurried or [math.inf]) >= self._period:
+            return 1
+        return 1 + math.ceil(min(max(self._full, default=0), _LONGEST_BACKLOG) / self._period)

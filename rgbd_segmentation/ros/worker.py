@@ -10,7 +10,10 @@ Job = Callable[[], None]
 
 
 class Worker:
-    """Runs commands in order, and of the frames that came meanwhile only the last `room`."""
+    """Runs commands and frames in order. When more than `room` frames wait, only the newest stays.
+
+    One gap costs less than many, as optical flow seldom bridges any.
+    """
 
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
         self.period = 0.0  # the least time between two frames' starts; set it in a command
@@ -26,10 +29,10 @@ class Worker:
         """An `urgent` frame does not wait for the period to end."""
         with self._changed:
             self._started = -math.inf if urgent else self._started
+            if len(self._frames) >= self.room:
+                self.dropped += len(self._frames)
+                self._frames.clear()
             self._frames.append(frame)
-            while len(self._frames) > self.room:
-                self._frames.popleft()
-                self.dropped += 1
             self._changed.notify_all()
 
     def send(self, command: Job) -> None:
