@@ -162,16 +162,19 @@ def test_two_that_are_listed_as_one_for_a_while_get_their_ids_back():
     assert first == last
 
 
-def test_a_view_without_depth_does_not_move_what_is_remembered():
-    tracker, scene = Tracker(), table(100)
-    (sample, pose), holed = shot(scene), shot(scene)[0]
-    number = track(tracker, sample, pose)[OBJECT]
-    before = tracker.objects.only(number).tracks
-    around = cv2.dilate(sample.mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    holed.depth[around], holed.depth[sample.mask] = 300, 0
-    assert track(tracker, holed, pose)[OBJECT] == number
-    for name in ("centre", "area"):
-        np.testing.assert_allclose(tracker.objects.only(number).tracks[name], before[name])
+def test_a_mask_that_spills_in_an_arms_shadow_is_known_to_be_too_large():
+    tracker, (sample, pose) = Tracker(), shot(table(100))
+    for _ in range(3):
+        number = track(tracker, sample, pose)[OBJECT]
+    side = int(0.5 * sample.mask.sum() ** 0.5) | 1
+    shadow, arm = (
+        cv2.dilate(sample.mask.view(np.uint8), np.ones((n, n), np.uint8)) > 0
+        for n in (side, side + 2)
+    )
+    sample.depth[arm], sample.depth[shadow] = 300, 0
+    labels = np.where(shadow, OBJECT, sample.labels)
+    assert track(tracker, sample, pose, labels=labels)[OBJECT] == number
+    assert tracker.objects.only(number).tracks["odd"] == 1
 
 
 def test_memory_is_bounded_and_ids_do_not_collide_when_they_wrap():
