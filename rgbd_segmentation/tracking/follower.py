@@ -20,6 +20,7 @@ _LEAST_PIXELS = 4
 _SHARE_TO_RETURN = 0.2
 _AGREEMENT = 0.9  # the share of each of two masks that must lie within a pixel of the other
 _MOST_GROWTH = 1.35
+_CRUMB = 0.1  # of the object; so small a piece of anything may have some of its colours
 _MOST_ANNEXED = 0.25  # of a mask: what was in view a frame ago, and not the object
 _NEARER = 0.93  # of the object's least distance; what is nearer hides it
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -142,6 +143,8 @@ class Follower:
             annexed = self._motion.steady & (cv2.dilate(own.image, _SQUARE) == 0)
             if annexed[labels > 0].sum() > _MOST_ANNEXED * labels.sum():
                 return False
+        if new["area"][0] < _CRUMB * known["area"][0]:
+            return False
         grown = new["area"][0] > _MOST_GROWTH * known["area"][0] and not known["cut"][0]
         new["area"] = np.minimum(new["area"], known["area"])
         return not grown and bool(likeness(known, new)[0] > ALIKE)

@@ -20,7 +20,7 @@ _LEAST_OVERLAP = 0.15
 # The likeness that is needed: of what flow has followed, of what is in its place, of all else.
 _FOLLOWED, _IN_PLACE, ALIKE = 0.4, 0.55, 0.7
 _SAME_SIZE = 0.55  # the least ratio of two areas, where little else says that they are one object
-_MOST_ODD = 15
+_MOST_ODD, _MOST_GROWN = 15, 3  # sightings
 _YOUNG = 60  # sightings, during which a track may turn out to be an older one
 _GONE, _MOST_DOUBT = 3, 1800  # the doubt that one sight of an empty place adds, and the last
 _DRIFT, _MOST_SLACK = 0.1, 0.3  # of the way that odometry moved a place; metres
@@ -131,7 +131,9 @@ class ObjectTracker:
         later = young & (tracks["seen"][missing, None] < born)
         ratios = (tracks["area"][missing, None] + 1e-9) / (new["area"] + 1e-9)
         alike = np.minimum(ratios, 1 / ratios)
-        alike = np.sqrt(alike) * (alike > _SAME_SIZE) * (later | released)
+        # What was carried off may have been half hidden, by a neighbour or by the gripper.
+        grown = (tracks["doubt"][missing, None] >= _GONE) & (ratios < 1) & ~new["cut"]
+        alike = np.sqrt(alike) * (alike > _SAME_SIZE ** (1 + 1.5 * grown)) * (later | released)
         olds, news = np.nonzero(alike)
         colors = likeness(tracks[missing[olds]], new[news])
         alike[olds, news] *= colors * (colors > ALIKE)
@@ -188,6 +190,8 @@ class ObjectTracker:
         joined, split = ~old["cut"] & (excess > 1.5), outdated & ~shifted & (growth < 0.7)
         # What goes on like that is so, unless it reaches in from outside, as an arm does.
         lasting = old["odd"] >= np.minimum(old["sightings"] - old["odd"], _MOST_ODD)
+        # More of an object may just have come into view, if it has taken in no other.
+        lasting |= joined & ~blind & (old["odd"] >= _MOST_GROWN)
         odd = covers | (joined & new["cut"]) | ((joined | split) & ~lasting)
         old["odd"] = (old["odd"] + 1) * odd
         whole = old["whole"] = (outdated | ((growth > 0.85) & ~blind)) & ~odd

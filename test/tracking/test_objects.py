@@ -198,18 +198,19 @@ def test_memory_is_bounded_and_ids_do_not_collide_when_they_wrap():
     assert sizes[-1] < 1.01 * sizes[20]
 
 
-@pytest.mark.parametrize("spills", [False, True])
-def test_a_chosen_mask_does_not_jump_onto_its_surroundings(spills):
-    """To the follower, the other half is a thing of the same colours that was there before."""
+@pytest.mark.parametrize(
+    ("shares", "kept"), [([0.3], True), ([1], False), ([0.3, 0.18, 0.08], False)]
+)
+def test_a_chosen_mask_neither_jumps_onto_its_surroundings_nor_is_a_crumb(shares, kept):
+    """It follows half an object. The other half has the same colours, and was there before."""
     tracker, (sample, pose) = Tracker(), shot(table(100))
     tracker.follower.lists = True
     tracker.follower.choose_id(track(tracker, sample, pose)[OBJECT])
     frame = Frame.of(sample.color, sample.depth, sample.camera, None, pose)
-    rows = np.nonzero(sample.mask)[0]
-    half = sample.mask & (np.arange(SHAPE[0]) < np.median(rows))[:, None]
+    ranks = sample.mask.cumsum().reshape(SHAPE) / sample.mask.sum()
     tracker.objects.image[:] = 0  # the list has lost it
-    for mask in (half, sample.mask if spills else half):
+    for size in (0.5, *shares):
         tracker.predict(frame)
-        tracked = tracker.update(frame, Seen())
-        tracked = tracker.follow(tracked, Seen(mask=mask))
-    assert (tracked.mask is None) == spills
+        mask = sample.mask & (abs(ranks - 0.5) <= size / 2)
+        tracked = tracker.follow(tracker.update(frame, Seen()), Seen(mask=mask))
+    assert (tracked.mask is not None) == kept
