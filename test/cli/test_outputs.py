@@ -20,7 +20,7 @@ from rgbd_segmentation.io.pictures import write_png
 from rgbd_segmentation.io.signatures import signed_files
 from rgbd_segmentation.io.staging import MANIFEST, Staging
 from rgbd_segmentation.io.writer import BagWriter
-from rgbd_segmentation.jobs import bag, depth_model, evaluation, images
+from rgbd_segmentation.jobs import bag, depth_model, evaluation, footage, images
 from rgbd_segmentation.pipeline import Pipeline
 from rgbd_segmentation.preprocess.depth_training import train_depth_model
 from support.bags import read_bag
@@ -300,7 +300,7 @@ def test_a_file_saved_at_the_very_path_during_a_run_is_kept(option, rerun, monke
 def test_an_interrupted_rerun_changes_nothing(option, number, monkeypatch):
     succeeds(*option.line())
     before = snapshot()
-    for owner, name in ((Pipeline, "process"), (depth_model, "prepare")):
+    for owner, name in ((Pipeline, "process"), (footage, "prepare")):
 
         def interrupted(*arguments, original=getattr(owner, name), **keywords):  # noqa: B008
             signal.raise_signal(number)

@@ -151,7 +151,7 @@ def test_gazebo_with_infinities_and_simulated_time(start):
     point = dict(zip("xyz", in_link_frame(demo_room().centre_of(BALL)), strict=True))
     kind, header = "geometry_msgs/msg/PointStamped", {"frame_id": "camera_link"}
     rig.tell("select_point", kind, point=point, header=header)
-    rig.says("following the object")
+    rig.until(lambda: "following the object" in rig.log)
     assert f_score(m.pixels_of(rig.ask(parts)[1]), room().labels == BALL) > 0.9
 
 
