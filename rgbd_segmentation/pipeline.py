@@ -139,6 +139,11 @@ class Pipeline:
                     self._add_object(result, tracked, inventory, "object_box" in wanted)
 
         both(add_objects, add_images, self.settings.threads)
+        if inventory and tracked.regions and tracked.ids is not None and result.region_boxes:
+            # A region that is one whole object has that object's box, which knows its support.
+            for index, number in inventory.whole_regions(tracked.regions, tracked.ids):
+                if own := result.region_boxes.get(number):
+                    result.region_boxes[number] = inventory.box_of(index, own) or own
         return result
 
     def _perceive(

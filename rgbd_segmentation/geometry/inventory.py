@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ..core.frame import HALF_VGA, Frame, resize_nearest
+from ..core.labels import Partition
 from ..core.perception import KIND_NAMES, Detections
 from .boxes import Boxes, OrientedBox, boxes_of
 from .points import Clouds, posed, solid_labels, without_contacts
@@ -149,6 +150,14 @@ class Inventory:
             supports, ground, clouds = self._standing(labels, index + 1)
         alone = replace(clouds, starts=clouds.starts[index : index + 2])
         return boxes_of(alone, ground[[index]] * (supports[index] > 0), [earlier])[0]
+
+    def whole_regions(self, regions: Partition, ids: np.ndarray) -> list[tuple[int, int]]:
+        """Each detection that is exactly one of the `regions`, and the id that its parts have."""
+        if regions.parts is not self._found.partition.parts:
+            return []
+        indices, numbers = np.unique([self._found.object_of, ids], axis=1)
+        alone = (np.bincount(indices)[indices] == 1) & (np.bincount(numbers)[numbers] == 1)
+        return np.column_stack([indices, numbers])[alone & (indices > 0)].tolist()
 
     def _small_indices(self) -> np.ndarray:
         """Supports and boxes need no finer image than the partition's."""
