@@ -15,9 +15,9 @@ unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
 # Makes the environment of a target, on the Python $(1).
-# PYENV_VERSION shows pyenv's own Pythons to uv.
+# It has pip, for adding an extra. PYENV_VERSION shows pyenv's own Pythons to uv.
 define environment
-	@PYENV_VERSION=$(1) $(UV) venv -q --clear --python $(1) $(@D) || { \
+	@PYENV_VERSION=$(1) $(UV) venv -q --clear --seed --python $(1) $(@D) || { \
 		echo "This needs Python $(1), which uv could neither find nor download. Install it" \
 		"(from python.org, your system's packages or pyenv), put python$(1) on PATH," \
 		"and run make again." >&2; exit 1; }

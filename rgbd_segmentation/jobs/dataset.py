@@ -68,6 +68,7 @@ def make_dataset(
     if refine and (folder := Path(os.path.expanduser(refine))).is_dir():
         refine = folder.absolute()
     if refine and not fleet.workers.scheduler:
+        fleet.progress.say(f"Loading {refine}")
         sam_of(refine, settings)  # it fails, or downloads, once and not for every input
     output = fleet.output
     with_yolo |= any((part.parent / "labels").is_dir() for part in output.glob(f"*/{PART}"))
