@@ -8,8 +8,8 @@ import numpy as np
 import rgbd_segmentation as rs
 from rgbd_segmentation.models.files import load_model, save_networks
 from rgbd_segmentation.scene.learned.evidence import KINDS
+from rgbd_segmentation.training.scene_dataset import training_groups
 from training.merges import train_merges
-from training.scene_dataset import training_groups
 from training.scene_model import labelled_graphs
 
 from .common import ours, parser_for, print_table

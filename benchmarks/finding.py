@@ -17,7 +17,7 @@ from rgbd_segmentation.core.sample import Sample
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.evaluation.panoptic import Matches, object_scores
 from rgbd_segmentation.io.folders import read_folder
-from training.kinds import Kind
+from rgbd_segmentation.training.kinds import Kind
 from training.rendering.frames import Renderer
 
 from .common import Method, milliseconds, ours, parser_for, print_table

@@ -10,8 +10,7 @@ import rgbd_segmentation as rs
 from rgbd_segmentation.evaluation.scenes import mimic_scene
 from rgbd_segmentation.evaluation.scores import mask_scores
 from rgbd_segmentation.io.folders import read_folder
-
-from .scene_dataset import FIRST_TRAINING_SEED
+from rgbd_segmentation.training.scene_dataset import FIRST_TRAINING_SEED
 
 _CANDIDATES = [(0, 0), *product((0.5, 1, 2, 3), (1, 2, 3, 5))]
 _FOLDS = 4

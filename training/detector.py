@@ -1,6 +1,7 @@
 """Trains the two networks that turn regions into objects: their links, and their scores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from rgbd_segmentation.scene.learned import detection, links
 from rgbd_segmentation.scene.learned.graph import SIZE, pooled_rows
 from rgbd_segmentation.scene.learned.merging import Scorer, merged_groups
 from rgbd_segmentation.scene.learned.method import OBJECT_ROUNDS, scorer
+from rgbd_segmentation.training.augmentation import Rng
+from rgbd_segmentation.training.export import export
 
-from .augmentation import Rng
-from .export import export
 from .merges import LabelledGraph, fitted_perceptron
 
 _LINKS, _SCORES = ((48, 24), 2500), ((24, 12), 1500)  # hidden widths, and steps
@@ -37,7 +38,7 @@ def train_detector(graphs: Sequence[LabelledGraph], merges: Network, rng: Rng) -
 def _merged(labelled: LabelledGraph, score: Scorer) -> LabelledGraph:
     groups = merged_groups(labelled.graph, score, OBJECT_ROUNDS)
     truth = pooled_rows(labelled.truth, groups)
-    return LabelledGraph(labelled.graph.merged(groups), truth, labelled.objects)
+    return replace(labelled, graph=labelled.graph.merged(groups), truth=truth)
 
 
 def _judged_pairs(labelled: LabelledGraph) -> Rows:
@@ -51,7 +52,7 @@ def _judged_pairs(labelled: LabelledGraph) -> Rows:
 def _judged_candidates(labelled: LabelledGraph, score_links: Scorer) -> Rows:
     """The candidates' traits, and whether each matches a true object at an IoU over a half."""
     graph, true_sizes = labelled.graph, labelled.truth.sum(axis=0)
-    candidate_of, traits = detection.candidates(graph, score_links)
+    candidate_of, traits = detection.candidates(graph, score_links, labelled.focal)
     known = ~labelled.objects | (true_sizes >= _LEAST_OBJECT)
     shared = pooled_rows(labelled.truth * known, candidate_of)[1:]
     sizes = shared.sum(axis=1, keepdims=True)

@@ -1,6 +1,6 @@
 """Trains the network that scores contours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,14 +15,13 @@ from rgbd_segmentation.scene.learned.evidence import COLUMNS, KINDS
 from rgbd_segmentation.scene.learned.graph import Graph, pooled_rows
 from rgbd_segmentation.scene.learned.merging import Scorer, merge_rounds, round_count
 from rgbd_segmentation.scene.learned.method import maps_of, over_segment
-
-from .augmentation import Rng
-from .examples import Example
-from .export import export
-from .kinds import Kind
-from .loop import fit
-from .networks import Perceptron
-from .scene_dataset import UNLABELLED
+from rgbd_segmentation.training.augmentation import Rng
+from rgbd_segmentation.training.examples import Example
+from rgbd_segmentation.training.export import export
+from rgbd_segmentation.training.kinds import Kind
+from rgbd_segmentation.training.loop import Batch, Plan, fit
+from rgbd_segmentation.training.networks import Perceptron
+from rgbd_segmentation.training.scene_dataset import UNLABELLED
 
 _HIDDEN = (64, 32)
 _BATCH = 512
@@ -42,6 +41,7 @@ class LabelledGraph:
     graph: Graph
     truth: np.ndarray
     objects: np.ndarray
+    focal: float
 
     @classmethod
     def of(cls, example: Example, borders: Network) -> "LabelledGraph":
@@ -52,7 +52,7 @@ class LabelledGraph:
         inside = np.bincount(
             numbers[labels][example.kinds == Kind.OBJECT], minlength=numbers[-1] + 1
         )
-        return cls(graph, truth, 2 * inside[1:] > truth.sum(axis=0))
+        return cls(graph, truth, 2 * inside[1:] > truth.sum(axis=0), example.camera.fx)
 
 
 def train_merges(graphs: Sequence[LabelledGraph], rng: Rng, without: Sequence[str] = ()) -> Network:
@@ -81,13 +81,15 @@ def fitted_perceptron(
     samples, targets = torch.tensor(rows), torch.tensor(good).float()
     network = Perceptron(samples, widths, output, without)
 
-    def batch_loss() -> torch.Tensor:
-        batch = torch.from_numpy(rng.integers(len(rows), size=_BATCH))
-        return binary_cross_entropy_with_logits(
-            network(samples[batch])[output][:, 0], targets[batch]
-        )
+    def source(_: int) -> Iterator[Batch]:
+        while True:
+            chosen = torch.from_numpy(rng.integers(len(rows), size=_BATCH))
+            yield {"rows": samples[chosen], "good": targets[chosen]}
 
-    fit(network, batch_loss, steps, rng, rate=4e-3)
+    def loss_of(batch: Batch) -> torch.Tensor:
+        return binary_cross_entropy_with_logits(network(batch["rows"])[output][:, 0], batch["good"])
+
+    fit(network, loss_of, source, Plan(steps, rate=4e-3))
     return network
 
 

@@ -12,12 +12,11 @@ from rgbd_segmentation.core.prompts import Prompt, bounds
 from rgbd_segmentation.evaluation import scenes
 from rgbd_segmentation.objects.learned.views import VIEW, close_view, view_around
 from rgbd_segmentation.synthetic.props import Props
-
-from . import augmentation
-from .augmentation import Rng
-from .examples import Example, loaded
-from .kinds import Kind
-from .scene_dataset import FIRST_TRAINING_SEED, Groups
+from rgbd_segmentation.training import augmentation
+from rgbd_segmentation.training.augmentation import Rng
+from rgbd_segmentation.training.examples import Example, loaded
+from rgbd_segmentation.training.kinds import Kind
+from rgbd_segmentation.training.scene_dataset import FIRST_TRAINING_SEED, Groups
 
 _SHAPE = (2 * VIEW[0], 2 * VIEW[1])
 _RENDERED_SHAPE = (360, 480)
@@ -80,21 +79,21 @@ class ObjectDataset:
         self._bare = [self._shoot(self._bare_scene(seed, photos)) for seed in seeds[::4]]
         self._surfaces = [*self._renders, *self._rooms, *tables * 10, *simple]
 
-    def draw(self) -> tuple[Example, Prompt]:
+    def draw(self, rng: Rng) -> tuple[Example, Prompt]:
         """An example whose labels are 1 on the object and 0 elsewhere."""
-        task = self._rng.random()
+        self._rng, task = rng, rng.random()
         if task < 0.02:
             return self._varied(self._empty_view()), Prompt()
-        if task < 0.34:
+        if task < 0.26:
             return self._unprompted(), Prompt()
-        if task < 0.42:
+        if task < 0.32:
             return self._on_nothing()
-        if task < 0.6:
-            target = self._pick(salient=9, single=1, table=1.5, clutter=1, room=2, render=9)
+        if task < 0.48:
+            target = self._pick(salient=6, single=1, table=1, clutter=1, room=3, render=10)
             example = self._prompted(target, self._close(target, 0.1))
             return example, Prompt(mask=self._rough(example.labels))
-        target = self._pick(salient=2, single=0.5, table=2, clutter=2.5, room=3, render=13)
-        if task < 0.82:
+        target = self._pick(salient=1.5, single=0.5, table=1.5, clutter=2, room=3, render=15)
+        if task < 0.7:
             example = self._prompted(target, self._close(target, 0.05))
             return example, Prompt(box=self._loose(bounds(example.labels > 0)))
         x, y, width, height = target.box
@@ -137,10 +136,13 @@ class ObjectDataset:
 
     def _unprompted(self) -> Example:
         rng = self._rng
-        target = self._pick(salient=14, single=3, prominent=2)
+        target = self._pick(salient=12, single=3, prominent=3)
+        if rng.random() < 0.15:  # the few real foregrounds would be learnt by heart
+            thing = self._pick(render=2, table=0.3, room=1, single=0.01)
+            return self._varied(self._transplanted(self._view(thing, self._wide(thing, 0.3))))
         in_room = any(target.example is room for room in self._rooms)
         example = self._view(target, self._wide(target, 0.3 if in_room else 1.0))
-        if not in_room and rng.random() < 0.3:
+        if not in_room and rng.random() < 0.4:
             example = self._transplanted(example)
         if rng.random() < 0.14:
             return replace(self._varied(example), depth=np.zeros_like(example.depth))

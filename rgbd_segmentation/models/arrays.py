@@ -113,8 +113,8 @@ def _unet(weights: Weights, source: str, channels: int, logits: str) -> onnx.Mod
 
 
 def _perceptron(weights: Weights) -> onnx.ModelProto:
-    add, rows = _Builder("evidence", ["contours", 43]), "evidence"
-    rows = add("Slice", rows, [0], [37], [1])  # format 1 knows no objectness
+    add, rows = _Builder("evidence", ["contours", 51]), "evidence"
+    rows = add("Slice", rows, [0], [37], [1])  # format 1 knows no objectness or votes
     for name in ("merge0", "merge1"):
         rows = add("Relu", add("Gemm", rows, weights[name], weights[f"{name}_bias"]))
     add("Gemm", rows, weights["merge_head"], weights["merge_head_bias"], name="merge")

@@ -27,7 +27,7 @@ INTERFACES = {
             (1, 40, 45, 61),
             lambda n, _, h, w: {"border": (n, 1, 2 * h, 2 * w), "embedding": (n, 12, h, w)},
         ),
-        "evidence": Interface((5, 43), lambda n, _: {"merge": (n, 1)}),
+        "evidence": Interface((5, 51), lambda n, _: {"merge": (n, 1)}),
     },
     "object": {
         "view": Interface((1, 43, 64, 64), lambda n, _, h, w: {"mask": (n, 1, 2 * h, 2 * w)})
@@ -42,10 +42,11 @@ DETECTOR = {
             **dict.fromkeys(("border", "objectness"), (n, 1, 2 * h, 2 * w)),
             "embedding": (n, 12, h, w),
             "kinds": (n, 4, -(-h // 2), -(-w // 2)),
+            "votes": (n, 3, -(-h // 2), -(-w // 2)),
         },
     ),
-    "pairs": Interface((5, 50), lambda n, _: {"link": (n, 1)}),
-    "traits": Interface((5, 16), lambda n, _: {"score": (n, 1)}),
+    "pairs": Interface((5, 58), lambda n, _: {"link": (n, 1)}),
+    "traits": Interface((5, 21), lambda n, _: {"score": (n, 1)}),
 }
 _SHIPPED = Path(__file__).parent
 
@@ -100,7 +101,7 @@ def _load(kind: str, file: Path, provider: str, _version: tuple[int, int]) -> Mo
             graphs = _separated(whole)
         names = [graph.graph.input[0].name for graph in graphs]
         outputs = {output.name for graph in graphs for output in graph.graph.output}
-        if kind == "scene" and outputs & {"objectness", "kinds", "link", "score"}:
+        if kind == "scene" and outputs & {"objectness", "kinds", "votes", "link", "score"}:
             interfaces = interfaces | DETECTOR
         model = {
             name: Network(graph, interfaces.get(name), str(file), provider)

@@ -54,7 +54,7 @@ def test_format_1_networks_give_what_they_gave(own):
     outputs = scene["cues"](frame_cues(FRAME)[None])
     close(outputs["border"][0, 0], "border")
     close(outputs["embedding"][0, :, ::4, ::4], "embedding")
-    rows = np.pad(RELEASED["evidence"], ((0, 0), (0, 6)), constant_values=9)  # of no weight here
+    rows = np.pad(RELEASED["evidence"], ((0, 0), (0, 14)), constant_values=9)  # of no weight here
     close(scene["evidence"](rows)["merge"][:, 0], "merge")
     view = prompted_cues(FRAME, Prompt(box=(20, 10, 30, 30)))
     close(load_model("object", own["object"])["view"](view[None])["mask"][0, 0, ::3, ::3], "odds")

@@ -13,7 +13,7 @@ from rgbd_segmentation.scene.learned.merging import merge_rounds, round_count
 PARTS = np.kron([[0, 1], [0, 2]], np.ones((8, 8))).astype(np.int32)
 
 
-def graph_of(parts=PARTS, seed=None):
+def graph_of(parts=PARTS, seed=None, votes=None):
     """Part 2 is a metre farther, and the border map marks only its top row."""
     depth = np.where(PARTS == 2, 2, 1).astype(np.float32)
     border, cues = np.full((16, 16), -99, "f4"), np.zeros((40, 8, 8), "f4")
@@ -25,7 +25,8 @@ def graph_of(parts=PARTS, seed=None):
         border, cues, embedding = (rng.random(a.shape, "f4") for a in (border, cues, embedding))
     frame = Frame.of(np.zeros((16, 16, 3), np.uint8), depth, None)
     objectness, kinds = np.where(PARTS == 1, 99, -99).astype("f4"), np.zeros((4, 4, 4), "f4")
-    return g.Graph.of(parts, g.Maps(frame, cues, border, objectness, embedding, kinds)), cues
+    votes = np.zeros((3, 4, 4), "f4") if votes is None else votes
+    return g.Graph.of(parts, g.Maps(frame, cues, border, objectness, embedding, kinds, votes)), cues
 
 
 def by_ends(graph, column=slice(None)):
@@ -72,6 +73,26 @@ def test_a_graph_holds_exact_sums():
     assert by_ends(graph, g.DRIFT) == {(0, 1): 24, (0, 2): 0, (1, 2): 24}
     steps = {(0, 1): 0, (0, 2): 8 / 1.05, (1, 2): 8 / 1.05}
     assert by_ends(graph, g.DEPTH_STEP) == pytest.approx(steps)
+
+
+def test_two_halves_that_vote_for_one_centre_are_whole_only_together():
+    radius = np.sqrt((8**2 + 16**2 - 2) / 12 + g.LEAST_SPREAD)
+    y, x = 4 * np.indices((4, 4)) + 1.5
+    centres = np.where(x > 8, 11.5, 3.5) - x, 7.5 - y
+    votes = np.stack([*np.divide(centres, radius), np.full((4, 4), np.log(radius / 16))])
+    graph = graph_of(votes=votes.astype("f4"))[0]
+    rows = dict(zip(by_ends(graph), evidence(graph)[:, 43:], strict=True))
+    off = 4 / (4 + radius)
+    assert rows[1, 2][[0, 2, 4, 5, 6, 7]] == pytest.approx([off, off, 0, 0, 0, 0], abs=0.01)
+    assert rows[0, 1][[2, 3, 6]] == pytest.approx([0, 0, 8 / (8 + radius)], abs=0.01)
+
+
+def test_a_candidate_knows_its_size_in_metres_where_depth_was_measured():
+    graph = graph_of()[0]
+    graph.regions[:, g.OBJECTNESS] = graph.regions[:, g.SIZE]
+    measured, blind = (candidates(graph, lambda rows: -rows[:, 0], f)[1] for f in (80, 0))
+    assert 0.1 * np.exp(measured[:, 2]) == pytest.approx([128**0.5 / 80, 0.1, 0.2])
+    assert measured[:, 1].all() and not blind[:, 1:3].any()
 
 
 def test_one_plane_fits_only_the_parts_at_one_depth():
@@ -124,7 +145,7 @@ def test_pieces_that_do_not_touch_can_be_one_object():
     pairs, rows = links.piece_pairs(graph)
     touching = rows[:, COLUMNS]
     assert (pairs.tolist(), touching.tolist()) == ([[0, 1], [0, 2], [1, 2]], [1, 0, 1])
-    candidate_of, traits = candidates(graph, lambda rows: 0.5 - rows[:, COLUMNS])
+    candidate_of, traits = candidates(graph, lambda rows: 0.5 - rows[:, COLUMNS], 0)
     assert candidate_of.tolist() == [1, 2, 1] and np.exp(traits[:, 0]) == pytest.approx([192, 64])
     objects, scores = ranked(candidate_of, traits, lambda _: np.array([0.0, 2.0]))
     assert objects.tolist() == [2, 1, 2] and scores == pytest.approx([0.881, 0.5], abs=1e-3)

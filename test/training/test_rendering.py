@@ -3,9 +3,9 @@ import pytest
 
 pytest.importorskip("mujoco", reason="the generator needs the extra [render]")
 
+from rgbd_segmentation.training.examples import Example
+from rgbd_segmentation.training.kinds import Kind
 from support.frames import room
-from training.examples import Example
-from training.kinds import Kind
 from training.rendering.frames import Renderer
 from training.rendering.layouts import layout_of
 from training.rendering.things import Things, points_of

@@ -11,9 +11,9 @@ import numpy as np
 from rgbd_segmentation.core.camera import Camera, Shape
 from rgbd_segmentation.core.frame import resize_nearest
 from rgbd_segmentation.core.images import read_color
+from rgbd_segmentation.training.examples import Example, read_examples
+from rgbd_segmentation.training.kinds import Kind
 
-from ..examples import Example, read_examples
-from ..kinds import Kind
 from .layouts import Layout, layout_of, random_layout
 from .materials import Material, Materials
 from .sensors import measured, photographed

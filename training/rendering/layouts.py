@@ -8,8 +8,8 @@ import numpy as np
 
 from rgbd_segmentation.synthetic.props import turn
 from rgbd_segmentation.synthetic.raycast import View
+from rgbd_segmentation.training.kinds import Kind
 
-from ..kinds import Kind
 from .furniture import furniture, legs
 from .meshes import Mesh, box, lathe, sheet, skin, superquadric
 from .placing import STYLES, placed, settled

@@ -5,8 +5,8 @@ import numpy as np
 
 from rgbd_segmentation.core.holes import fill_nearest
 from rgbd_segmentation.synthetic.sensor import grain, noisy_color, noisy_depth
+from rgbd_segmentation.training.kinds import Kind
 
-from ..kinds import Kind
 from .shading import Picture
 
 type Rng = np.random.Generator

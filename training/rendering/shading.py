@@ -11,8 +11,8 @@ from scipy.stats import qmc
 from rgbd_segmentation.core.camera import Camera, Shape
 from rgbd_segmentation.core.compiled import kernel
 from rgbd_segmentation.synthetic.raycast import View
+from rgbd_segmentation.training.kinds import Kind
 
-from ..kinds import Kind
 from .layouts import Layout
 from .materials import Material, Materials
 from .things import Part

@@ -136,14 +136,15 @@ class Things:
         return thing
 
     def vessel(self) -> Thing:
-        """A mug, a cup, a glass, a bowl or a plate."""
+        """A mug, a cup, a glass, a bowl, a pot or a plate."""
         rng, tall = self._rng, self._rng.random() < 0.62
         least, most = (
             ((0.03, 0.06, 0.6), (0.05, 0.14, 1))
             if tall
             else ((0.05, 0.015, 0.4), (0.11, 0.07, 0.6))
         )
-        radius, height, foot = rng.uniform(least, most)
+        pot = not tall and rng.random() < 0.3
+        radius, height, foot = rng.uniform(least, most) * ((1, 1.8, 1.65) if pot else 1)
         z = np.linspace(0, 1, 7)
         outer = np.column_stack(
             [radius * (foot + (1 - foot) * z ** rng.uniform(0.4, 1)), z * height]
@@ -164,7 +165,11 @@ class Things:
             handle = tube(path, rng.uniform(0.004, 0.007))
             handle = handle.moved((outer[3, 0] + 0.006, 0, 0.55 * height), turn("x", np.pi / 2))
             thing.append(Part(handle, "glass" if finish == "glass" else "plain"))
-        return thing
+        for side in (-1, 1) * pot:
+            arc = np.linspace(-1.7, 1.7, 8)
+            path = np.column_stack([side * (radius + 0.025 * np.cos(arc)), 0.025 * np.sin(arc)])
+            thing.append(Part(tube(np.insert(path, 2, 0.85 * height, axis=1), 0.006), finish))
+        return moved(thing, axes=turn("x", np.pi * (rng.random() < 0.12)))
 
     def lump(self) -> Thing:
         """Fruit, a ball, a sponge or a crumpled bag."""

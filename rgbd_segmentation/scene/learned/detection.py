@@ -4,21 +4,27 @@ import numpy as np
 
 from ...models.cues import sigmoid
 from . import graph as g
+from .evidence import wholeness
 from .links import LEAST_OBJECTNESS, linked
 from .merging import Scorer
 
-COLUMNS = 16
+COLUMNS = 21
 LEAST_SCORE = 0.35  # a likelier object adds more to panoptic quality than it risks
+_USUAL_SIDE = 0.1  # metres
 _LEAST_OBJECT = 40  # pixels at 320x240
 
 
-def candidates(graph: g.Graph, score_links: Scorer) -> tuple[np.ndarray, np.ndarray]:
-    """Each region's candidate, counting from 1, or 0; and each candidate's row of traits."""
+def candidates(graph: g.Graph, score_links: Scorer, focal: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each region's candidate, counting from 1, or 0; and each candidate's row of traits.
+
+    `focal` is the focal length in pixels, or 0 where depth does not tell a thing's true size.
+    """
     group_of = linked(graph, score_links)
     whole = graph.merged(group_of)
     sizes, objectness = whole.regions[:, g.SIZE], whole.regions[:, g.OBJECTNESS]
     chosen = (objectness > LEAST_OBJECTNESS * sizes) & (sizes >= _LEAST_OBJECT)
-    return (np.cumsum(chosen) * chosen)[group_of], _traits(whole, np.bincount(group_of))[chosen]
+    traits = _traits(whole, np.bincount(group_of), focal)
+    return (np.cumsum(chosen) * chosen)[group_of], traits[chosen]
 
 
 def ranked(
@@ -32,7 +38,7 @@ def ranked(
     return numbers[candidate_of], scores[order]
 
 
-def _traits(graph: g.Graph, pieces: np.ndarray) -> np.ndarray:
+def _traits(graph: g.Graph, pieces: np.ndarray, focal: float) -> np.ndarray:
     """(regions, COLUMNS) float32. The last ones tell of the most doubtful part of the outline."""
     sizes, count = graph.regions[:, g.SIZE], len(graph.regions)
     means = graph.regions / sizes[:, None]
@@ -45,8 +51,14 @@ def _traits(graph: g.Graph, pieces: np.ndarray) -> np.ndarray:
     likeness = np.zeros(count)
     np.maximum.at(likeness, own, np.minimum(4 * shares, 1) / (1 + np.exp(2 * apart - 4)))
     spread = means[:, g.EMBEDDING_SQUARE] - np.square(embeddings).sum(axis=1)
+    # The network is blind to scale, and only this tells a table from a toy.
+    pixels_a_metre = focal * graph.regions[:, g.PLANE + 3] / (graph.regions[:, g.PLANE] + 1e-9)
+    measured = pixels_a_metre > 0
     columns = [
         np.log(sizes),
+        measured,
+        measured * np.log(np.sqrt(sizes) / (_USUAL_SIDE * pixels_a_metre + 1e-9)),
+        *wholeness(graph.regions)[:, :3].T,
         np.sqrt(sizes) / (perimeters + 4),
         np.minimum(pieces, 3),
         means[:, g.OBJECTNESS],

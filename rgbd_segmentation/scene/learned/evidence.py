@@ -14,8 +14,9 @@ KINDS = {
     "depth and normals": range(19, 32),
     "surface fit": range(32, 37),
     "objectness and kind": range(37, 43),
+    "votes": range(43, 51),
 }
-COLUMNS = 43
+COLUMNS = 51
 BEND, TILT = 20, 23
 _NOISE = 1e-7  # the relative variance of inverse depth below which a fit counts as exact
 
@@ -34,7 +35,7 @@ def _evidence(regions: np.ndarray, ends: np.ndarray, contours: np.ndarray) -> np
             outlines[region] += contours[contour, g.BORDER]
     means = np.empty((len(regions), g.PLANE), np.float32)
     logs = np.empty((len(regions), 2))
-    errors = np.empty(len(regions))
+    errors, wholes = np.empty(len(regions)), wholeness(regions)
     for region in range(len(regions)):
         sums = regions[region]
         for column in range(g.PLANE):
@@ -103,7 +104,43 @@ def _evidence(regions: np.ndarray, ends: np.ndarray, contours: np.ndarray) -> np
         row[40] = _distance(a, b, g.KINDS, 4)
         row[41] = a[g.KINDS] + a[g.KINDS + 1]
         row[42] = b[g.KINDS] + b[g.KINDS + 1]
+
+        row[43], row[44] = wholes[small, 0], wholes[small, 1]
+        row[45], row[46] = wholes[large, 0], wholes[large, 1]
+        row[47], row[48], _ = _whole(regions[small], regions[large])
+        share = regions[small, g.SIZE] / regions[large, g.SIZE]
+        x = regions[small, g.VOTE] - share * regions[large, g.VOTE]
+        y = regions[small, g.VOTE + 1] - share * regions[large, g.VOTE + 1]
+        apart = np.sqrt(x * x + y * y) / regions[small, g.SIZE]
+        row[49] = apart / (apart + min(wholes[small, 3], wholes[large, 3]))
+        row[50] = (wholes[small, 3] - wholes[large, 3]) / (wholes[small, 3] + wholes[large, 3])
     return rows
+
+
+@kernel
+def wholeness(regions: np.ndarray) -> np.ndarray:
+    """For each region: `_whole`, and the radius that its pixels vote for."""
+    result = np.empty((len(regions), 4))
+    for region in range(len(regions)):
+        sums = regions[region]
+        result[region, 0], result[region, 1], result[region, 2] = _whole(sums, sums)
+        result[region, 3] = np.exp(sums[g.VOTE + 3] / sums[g.SIZE])
+    return result
+
+
+@kernel
+def _whole(a: np.ndarray, b: np.ndarray) -> tuple[float, float, float]:
+    """How two regions together differ from the one that their pixels vote for.
+
+    That is how far off its centre is, how much larger it is, and how much the votes scatter.
+    """
+    n = a[g.SIZE] + b[g.SIZE]
+    x, y = (a[g.PLACE] + b[g.PLACE]) / n, (a[g.PLACE + 1] + b[g.PLACE + 1]) / n
+    u, v = (a[g.VOTE] + b[g.VOTE]) / n, (a[g.VOTE + 1] + b[g.VOTE + 1]) / n
+    own = np.sqrt(max((a[g.PLACE + 2] + b[g.PLACE + 2]) / n - x * x - y * y, 0) + g.LEAST_SPREAD)
+    scatter = np.sqrt(max((a[g.VOTE + 2] + b[g.VOTE + 2]) / n - u * u - v * v, 0))
+    radius, off = np.exp((a[g.VOTE + 3] + b[g.VOTE + 3]) / n), np.sqrt((u - x) ** 2 + (v - y) ** 2)
+    return off / (off + radius), (radius - own) / (radius + own), scatter / (scatter + radius)
 
 
 @kernel

@@ -22,11 +22,13 @@ VOID = BORDERNESS + 1
 OBJECTNESS, KINDS = VOID + 1, VOID + 2  # the chances of an object, and of each background
 PLANE = KINDS + 4  # over measured pixels: 1, x, y, w, xx, xy, yy, xw, yw, ww; w is 1 / depth
 PLACE = PLANE + 10  # over all pixels: x, y, xx + yy
-REGION_COLUMNS = PLACE + 3
+VOTE = PLACE + 3  # the same of the centres that pixels vote for; and the log of the voted radius
+REGION_COLUMNS = VOTE + 4
 
 # Columns of a contour's sums.
 LENGTH, BORDER, STRONG, FAINT, COLOR_STEP, DEPTH_STEP, BEND, CONCAVITY, GAPS, DRIFT = range(10)
 CONTOUR_COLUMNS = 10
+USUAL_RADIUS, LEAST_SPREAD = 16, 4  # pixels at 320x240; square pixels
 _REACH = 2  # steps are measured this far beyond the contour, clear of blur
 _F = np.float32
 
@@ -36,7 +38,8 @@ class Maps:
     """What the network says of a frame's `cues`.
 
     `border` and `objectness` are (H, W) logits. `embedding` has planes of half that size, and
-    `kinds` has logits at a quarter of it.
+    `kinds` has logits at a quarter of it. There, `votes` has the way (x, y) to the centre of each
+    cell's region in radii, and the log of that radius over `USUAL_RADIUS`.
     """
 
     frame: Frame
@@ -45,6 +48,7 @@ class Maps:
     objectness: np.ndarray
     embedding: np.ndarray
     kinds: np.ndarray
+    votes: np.ndarray
 
 
 @dataclass
@@ -61,8 +65,8 @@ class Graph:
         frame, cues = maps.frame, maps.cues
         border, pairs = sigmoid(maps.border), contour_pairs(parts)
         pieces = _contour_pieces(pairs, border, frame.filled, cues, maps.embedding)
-        chances = border, sigmoid(maps.objectness), softmax(maps.kinds, axis=0)
-        regions = _region_sums(parts, frame.depth, frame.voids, cues, maps.embedding, *chances)
+        said = border, sigmoid(maps.objectness), softmax(maps.kinds, axis=0), _centres(maps.votes)
+        regions = _region_sums(parts, frame.depth, frame.voids, cues, maps.embedding, *said)
         return cls(regions, *pooled_contours(pairs, pieces, parts.ravel()))
 
     def merged(self, region_of: np.ndarray) -> Graph:
@@ -70,6 +74,13 @@ class Graph:
             pooled_rows(self.regions, region_of),
             *pooled_contours(self.ends, self.contours, region_of),
         )
+
+
+def _centres(votes: np.ndarray) -> np.ndarray:
+    """Planes in the order of the VOTE columns."""
+    logs = votes[2].clip(-3, 3) + np.log(USUAL_RADIUS)
+    x, y = 4 * np.indices(logs.shape)[::-1] + 1.5 + votes[:2] * np.exp(logs)
+    return np.stack([x, y, x * x + y * y, logs])
 
 
 @kernel
@@ -91,6 +102,7 @@ def _region_sums(
     border: np.ndarray,
     objectness: np.ndarray,
     kinds: np.ndarray,
+    centres: np.ndarray,
 ) -> np.ndarray:
     """Works in runs of one part's pixels. A run's sum is a difference of the row's running sums."""
     height, width = parts.shape
@@ -127,6 +139,10 @@ def _region_sums(
             length, middle = float(end - start), (start + end - 1) / 2
             for k in range(4):
                 sums[part, KINDS + k] += (length - chance) * kinds[k, y >> 2, start + end >> 3]
+            for cell in range(start >> 2, end + 3 >> 2):
+                inside = min(end, 4 * cell + 4) - max(start, 4 * cell)
+                for k in range(4):
+                    sums[part, VOTE + k] += inside * centres[k, y >> 2, np.uintp(cell)]
             sums[part, SIZE] += length
             for k, value in enumerate((borderness, void, chance)):
                 sums[part, BORDERNESS + k] += value

@@ -57,7 +57,8 @@ class LearnedScene:
     def _detections(self, whole: Partition, graph: Graph) -> Detections:
         merged = graph.merged(whole.groups)
         links, traits = (scorer(self._model[name]) for name in ("pairs", "traits"))
-        objects, scores = ranked(*candidates(merged, links), traits)
+        focal = 0 if whole.frame.estimated else whole.frame.camera.fx
+        objects, scores = ranked(*candidates(merged, links, focal), traits)
         object_of = objects[whole.groups]
         # A superpixel's own evidence and its region's count alike.
         chances = _chances(graph.regions) + _chances(merged.regions)[whole.groups]
@@ -77,9 +78,10 @@ def maps_of(frame: Frame, network: Network, threads: int = 1) -> Maps:
     outputs = {name: values[0] for name, values in network(cues[None], threads).items()}
     if "objectness" not in outputs:
         outputs["objectness"] = np.full((1, height, width), -20, np.float32)
-        outputs["kinds"] = np.zeros((4, -(-height // 4), -(-width // 4)), np.float32)
-    border, objectness = outputs["border"][0], outputs["objectness"][0]
-    return Maps(frame, cues, border, objectness, outputs["embedding"], outputs["kinds"])
+        coarse = np.zeros((7, -(-height // 4), -(-width // 4)), np.float32)
+        outputs["kinds"], outputs["votes"] = coarse[:4], coarse[4:]
+    fine = outputs["border"][0], outputs["objectness"][0]
+    return Maps(frame, cues, *fine, outputs["embedding"], outputs["kinds"], outputs["votes"])
 
 
 def over_segment(maps: Maps) -> tuple[np.ndarray, Graph]:

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 
+import cv2
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_STEM = 32
+from .loop import is_fast_at_half
+
+_ENDS = 32  # channels after the input and before the head; the finest level is narrow, for speed
+_STEPS, _ZERO = 24, 128  # cues travel as bytes, with so many steps to a unit
 
 
 class UNet(nn.Module):
@@ -24,33 +28,29 @@ class UNet(nn.Module):
         inputs: int,
         widths: Sequence[int],
         *,
-        finest: int,
         residuals: Sequence[int] = (),
         pixel_heads: Mapping[str, int],
         block_heads: Mapping[str, int] = {},
         coarse_heads: Mapping[str, int] = {},
     ) -> None:
         super().__init__()
-        self.pixel_heads, self.block_heads = pixel_heads, block_heads
-        self.coarse_heads, self.levels = coarse_heads, len(widths)
+        self.pixel_heads, self.coarse_heads, self.levels = pixel_heads, coarse_heads, len(widths)
+        self.fine_heads = {name: 4 * size for name, size in pixel_heads.items()} | dict(block_heads)
         self.layers = nn.ModuleDict()
-        for level, width in enumerate(widths):
-            middle = width if level else _STEM
-            self._add(
-                f"down{level}a", 3 if level else 1, widths[level - 1] if level else inputs, middle
-            )
+        for level, (before, width) in enumerate(pairwise([inputs, *widths])):
+            middle = width if level else _ENDS
+            self._add(f"down{level}a", 3 if level else 1, before, middle)
             self._add(f"down{level}b", 3, middle, width)
             if level in residuals:
                 self._add(f"residual{level}a", 3, width, width)
                 self._add(f"residual{level}b", 3, width, width, gain=0)
-            if level + 1 < len(widths):
-                self._add(f"narrow{level}", 1, widths[level + 1], width, gain=1)
-                self._add(f"up{level}", 3, width, width if level else finest, gain=1)
-        outputs = sum(block_heads.values()) + 4 * sum(pixel_heads.values())
-        self._add("head", 1, finest, outputs, gain=0.1)
-        self._add("coarse_head", 1, widths[1], outputs, gain=0.1)
+            if level:
+                self._add(f"narrow{level - 1}", 1, width, before, gain=1)
+                self._add(f"up{level - 1}", 3, before, before if level > 1 else _ENDS, gain=1)
+        self._add("head", 1, _ENDS, sum(self.fine_heads.values()), gain=0.1)
+        self._add("wide_head", 1, widths[1], sum(self.fine_heads.values()), gain=0.1)
         if coarse_heads:
-            self._add("class_head", 1, widths[1], sum(coarse_heads.values()), gain=0.1)
+            self._add("coarse_head", 1, widths[1], sum(coarse_heads.values()), gain=0.1)
 
     def forward(self, source: Tensor) -> dict[str, Tensor]:
         layers, skips, result = self.layers, [], source
@@ -64,30 +64,34 @@ class UNet(nn.Module):
         for level in reversed(range(self.levels - 1)):
             coarse, narrowed = result, layers[f"narrow{level}"](result)
             result = layers[f"up{level}"](_add_doubled(skips[level], narrowed)).relu()
-        # The finest level is narrow, to save time, so the one below it has its own say.
-        heads = _add_doubled(layers["head"](result), layers["coarse_head"](coarse))
-        sizes = {name: 4 * size for name, size in self.pixel_heads.items()} | dict(self.block_heads)
-        outputs = dict(zip(sizes, heads.split(list(sizes.values()), dim=1), strict=True))
+        heads = _add_doubled(layers["head"](result), layers["wide_head"](coarse))
+        outputs = _named(heads, self.fine_heads)
         outputs |= {name: functional.pixel_shuffle(outputs[name], 2) for name in self.pixel_heads}
         if self.coarse_heads:
-            classes = layers["class_head"](coarse).split(list(self.coarse_heads.values()), dim=1)
-            outputs |= dict(zip(self.coarse_heads, classes, strict=True))
+            outputs |= _named(layers["coarse_head"](coarse), self.coarse_heads)
         return outputs
 
-    @torch.no_grad()
-    def start_from(self, model: Path, head_rows: Sequence[int]) -> None:
-        """Takes over the layers of a format 1 file, which may be narrower than these.
+    def on_bytes(self, cues: Tensor) -> dict[str, Tensor]:
+        """The outputs for a batch `as_bytes`, in half precision where that is fast."""
+        values = cues.to(torch.float32, memory_format=torch.channels_last)
+        with torch.autocast(cues.device.type, torch.bfloat16, is_fast_at_half(cues.device.type)):
+            outputs = self((values - _ZERO) / _STEPS)
+        return {name: output.float() for name, output in outputs.items()}
 
-        Its first outputs go to `head_rows`. New channels start with no say in the old ones.
-        """
-        with np.load(model) as old:
-            for name in self.layers.keys() & old.keys():
-                layer, bias = self.layers[name], torch.tensor(old[f"{name}_bias"]).float()
-                filters = torch.tensor(old[name]).float().permute(3, 2, 0, 1)
-                rows = list(head_rows if "head" in name else range(len(bias)))
-                layer.weight[rows] = 0
-                layer.weight[rows, : filters.shape[1]] = filters[: len(rows)]
-                layer.bias[rows] = bias[: len(rows)]
+    def start_from(self, graph: onnx.ModelProto) -> None:
+        """Takes the weights of a network that was exported from one like this."""
+        stored = {
+            tensor.name.rpartition("/")[2]: onnx.numpy_helper.to_array(tensor)
+            for tensor in graph.graph.initializer
+        }
+
+        def restored(name: str) -> Tensor:
+            if name in stored:
+                return torch.tensor(stored[name])
+            scale = stored[f"{name}_scale" if "weight" in name else f"{name}_quantized_scale"]
+            return torch.tensor((stored[f"{name}_quantized"].T * scale).T)
+
+        self.load_state_dict({name: restored(name) for name in self.state_dict()})
 
     def _add(self, name: str, size: int, before: int, after: int, gain: float = 2.0) -> None:
         layer = self.layers[name] = nn.Conv2d(before, after, size, padding=size // 2)
@@ -117,5 +121,14 @@ class Perceptron(nn.Module):
         return {self.output: self.head(self.hidden((rows - self.centre) * self.scale))}
 
 
+def as_bytes(cues: np.ndarray) -> np.ndarray:
+    """A quarter of the size, for the way from the workers to the device."""
+    return cv2.convertScaleAbs(cues.reshape(len(cues), -1), None, _STEPS, _ZERO).reshape(cues.shape)
+
+
 def _add_doubled(fine: Tensor, coarse: Tensor) -> Tensor:
     return fine + functional.interpolate(coarse, size=fine.shape[2:])
+
+
+def _named(channels: Tensor, sizes: Mapping[str, int]) -> dict[str, Tensor]:
+    return dict(zip(sizes, channels.split(list(sizes.values()), dim=1), strict=True))

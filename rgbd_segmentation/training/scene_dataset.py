@@ -7,9 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.core.camera import Shape
-from rgbd_segmentation.evaluation import scenes
-
+from ..core.camera import Shape
+from ..evaluation import scenes
 from . import augmentation
 from .augmentation import Rng
 from .examples import Example, loaded, read_examples
@@ -17,7 +16,9 @@ from .kinds import Kind
 
 UNLABELLED = 65535  # measured, but in no true region: its outline is a border, its inside unknown
 FIRST_TRAINING_SEED = 1_000_000  # benchmarks and tests render seeds below this
-_SHARES = {"renders": 0.56, "rooms": 0.29, "tables": 0.06, "objects": 0.04, "plain": 0.05}
+_SHARES = {"renders": 0.66, "rooms": 0.25, "tables": 0.04, "objects": 0.02, "plain": 0.03}
+_DONORS = {"renders": 0.35, "rooms": 0.2, "tables": 0.3, "objects": 0.15}
+_HELD_BACK = 8
 
 type Groups = dict[str, list[Example | Path]]
 
@@ -48,19 +49,38 @@ def _plain_example(seed: int, photos: list[np.ndarray]) -> Example:
     return Example.of(sample, sample.labels, kinds[sample.labels])
 
 
-def draw_window(groups: Groups, shape: Shape, rng: Rng) -> Example:
-    """A varied window of `shape`, at about the scale of a 320x240 frame."""
-    odds = np.array([share * bool(groups[name]) for name, share in _SHARES.items()])
-    name = str(rng.choice(list(_SHARES), p=odds / odds.sum()))
+def split(groups: Groups) -> tuple[Groups, Groups]:
+    """Frames for the U-Net, and frames for the small networks after it.
+
+    A U-Net knows its few real frames by heart, and the small networks would trust it too much.
+    """
+    first, second = dict(groups), dict(groups)
+    for name in ("rooms", "tables"):
+        first[name] = [e for n, e in enumerate(groups[name], 1) if n % _HELD_BACK]
+        second[name] = groups[name][_HELD_BACK - 1 :: _HELD_BACK] * 15 + groups[name]
+    return first, second
+
+
+def _view(groups: Groups, shares: dict[str, float], shape: Shape, rng: Rng) -> tuple[str, Example]:
+    odds = np.array([share * bool(groups.get(name)) for name, share in shares.items()])
+    name = str(rng.choice(list(shares), p=odds / odds.sum()))
     example = loaded(groups[name][rng.integers(len(groups[name]))])
-    rendered, size = name in ("renders", "plain"), np.array(example.shape[::-1])
-    zoom = rng.uniform(-0.3, 0.25) if name in ("renders", "tables") else rng.uniform(-0.4, 0.15)
-    extent = np.array(shape[::-1]) * max(size) / 320 * np.exp(zoom)
+    size = np.array(example.shape[::-1])
+    zoom = rng.uniform(-0.35, 0.25) if name in ("renders", "tables") else rng.uniform(-0.45, 0.2)
+    extent = np.array(shape[::-1]) * max(size) / 320 * np.exp(zoom + rng.normal(0, 0.04, 2))
     centre = size / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(size - extent, 0.05 * size)
     angle, mirror = augmentation.roll(rng, 0.08), rng.random() < 0.5
-    example = augmentation.viewed(
+    return name, augmentation.viewed(
         example, centre, extent, shape, angle=angle, mirror=mirror, border=cv2.BORDER_CONSTANT
     )
+
+
+def draw_window(groups: Groups, shape: Shape, rng: Rng) -> Example:
+    """A varied window of `shape`, at about the scale of a 320x240 frame."""
+    name, example = _view(groups, _SHARES, shape, rng)
+    rendered = name in ("renders", "plain")
+    if rng.random() < (0.08 if rendered else 0.25) and any(groups.get(own) for own in _DONORS):
+        example = augmentation.pasted(example, _view(groups, _DONORS, shape, rng)[1], rng)
     if not rendered:
         example.labels[(example.labels == 0) & (example.depth > 0)] = UNLABELLED
     example, mishap = augmentation.relit(example, rng), rng.random()

@@ -7,15 +7,14 @@ from typing import Self
 import cv2
 import numpy as np
 
-from rgbd_segmentation.core.camera import Camera, Shape
-from rgbd_segmentation.core.depth import to_millimetres
-from rgbd_segmentation.core.frame import Frame
-from rgbd_segmentation.core.holes import fill_nearest
-from rgbd_segmentation.core.images import read_array
-from rgbd_segmentation.core.sample import Sample
-from rgbd_segmentation.evaluation.panoptic import background_share, lists_objects
-from rgbd_segmentation.io.folders import read_folder
-
+from ..core.camera import Camera, Shape
+from ..core.depth import to_millimetres
+from ..core.frame import Frame
+from ..core.holes import fill_nearest
+from ..core.images import read_array
+from ..core.sample import Sample
+from ..evaluation.panoptic import background_share, lists_objects
+from ..io.folders import read_folder
 from .kinds import Kind
 
 _GAP = 5  # pixels of unlabelled seam that count as part of the nearest region

@@ -5,12 +5,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from rgbd_segmentation.core.camera import Camera, Shape
-from rgbd_segmentation.synthetic.sensor import noisy_depth
-
+from ..core.camera import Camera, Shape
+from ..synthetic.sensor import noisy_depth
 from .examples import Example
+from .kinds import Kind
 
 Rng = np.random.Generator
+_PASTED = 2000  # the first label of pasted objects
 
 
 def viewed(
@@ -98,6 +99,24 @@ def misaligned(example: Example, rng: Rng, spread: float) -> Example:
     size, border = example.depth.shape[::-1], cv2.BORDER_REPLICATE
     depth = cv2.warpAffine(example.depth, shift, size, flags=cv2.INTER_NEAREST, borderMode=border)
     return replace(example, depth=depth)
+
+
+def pasted(example: Example, donor: Example, rng: Rng) -> Example:
+    """With some of the `donor`'s objects in front, so that real and rendered things meet."""
+    things = np.unique(donor.labels[::4, ::4][donor.kinds[::4, ::4] == Kind.OBJECT])
+    color, depth, labels, kinds = (
+        image.copy() for image in (example.color, example.depth, example.labels, example.kinds)
+    )
+    for number, thing in enumerate(rng.permutation(things[things > 0])[:4]):
+        mask = donor.labels == thing
+        both = mask & (depth > 0) & (donor.depth > 0)
+        if 100 < both.sum() < 0.2 * both.size and mask.sum() < 2 * both.sum():
+            scale = np.percentile(depth[both] / donor.depth[both], 10) * rng.uniform(0.93, 1)
+            alpha = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0.6)
+            color = cv2.blendLinear(donor.color, color, alpha, 1 - alpha)
+            depth[mask], kinds[mask] = scale * donor.depth[mask], Kind.OBJECT
+            labels[mask] = _PASTED + number
+    return Example(color, depth, example.camera, labels, kinds)
 
 
 def _grainy(color: np.ndarray, spread: float, rng: Rng) -> np.ndarray:
