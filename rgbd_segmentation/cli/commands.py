@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..checks import check_files
 from ..core.process import stop_on_signals
+from ..extras import require_extra
 from ..io.resources import camera_preset, read_parameters
 from ..io.topics import CameraTopics
 from ..jobs.bag import process_bag
@@ -33,7 +34,10 @@ class _Terminal(Progress):
         self._finishes = finishes
 
     def say(self, text: str) -> None:
-        tqdm.write(text, sys.stderr)
+        if sys.stderr.isatty():
+            tqdm.write(text, sys.stderr)
+        else:  # tqdm would draw a bar that it has been told to delay
+            print(text, file=sys.stderr)
 
     def track[Item](
         self, frames: Iterable[Item], total: int | None = None, unit: str = "frame"
@@ -114,6 +118,21 @@ def evaluate(options: Namespace) -> Report:
     )
     print(report.to_json() if options.json else report)
     return report
+
+
+def train(options: Namespace) -> Report:
+    require_extra("train", "The command train", "torch", "onnxscript")
+    from ..jobs.tuning import tune_scene_model
+
+    report = tune_scene_model(
+        options.inputs,
+        options.output,
+        _settings(options),
+        minutes=options.minutes,
+        overwrite=options.overwrite,
+        progress=_Terminal(),
+    )
+    return _printed(report)
 
 
 def train_depth(options: Namespace) -> Report:

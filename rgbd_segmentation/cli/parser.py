@@ -150,6 +150,17 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     _add_settings(parser, _OF_METHODS + _OF_FILES)
 
 
+def _train(parser: argparse.ArgumentParser) -> None:
+    """Tune the scene model to your own data sets. A stopped run goes on where it was."""
+    parser.add_argument(
+        "inputs", type=_path, nargs="+", metavar="DATASET", help="its folder, or a COCO file in it"
+    )
+    parser.add_argument("-o", "--output", type=_path, required=True, metavar="MODEL")
+    parser.add_argument("--minutes", type=_positive, default=15, help="(default: %(default)s)")
+    _add_overwrite(parser)
+    _add_settings(parser, ["scene_model"])
+
+
 def _train_depth(parser: argparse.ArgumentParser) -> None:
     """Train the single-image depth model on your own bag or frames."""
     parser.add_argument("input", type=_path, help="a bag, or a folder of frames")
@@ -167,6 +178,7 @@ _COMMANDS = {
     "dataset": _dataset,
     "play": _play,
     "evaluate": _evaluate,
+    "train": _train,
     "train-depth": _train_depth,
 }
 
