@@ -9,7 +9,6 @@ from ...models.files import load_model
 from ...settings import ObjectSettings
 from .search import Prediction, Search
 
-_LARGE = 0.08  # of the image; a smaller mask is likely to be among other things
 _AGREEMENT = 0.6  # the share of a mask from estimated depth that colour alone must confirm
 
 
@@ -55,5 +54,4 @@ class LearnedObject:
         mask = mask_of(found)
         if not self._shipped:
             return Seen(mask=mask)
-        large = np.count_nonzero(mask) > _LARGE * mask.size
-        return Seen(mask=mask, doubtful=not (found and large and foreground.is_one_thing(found)))
+        return Seen(mask=mask, doubtful=not (found and foreground.is_one_thing(found)))
