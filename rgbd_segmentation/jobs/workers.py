@@ -1,6 +1,8 @@
 """Where tasks run: in this process, or on Dask's workers."""
 
+import ctypes
 import logging
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -10,6 +12,8 @@ from typing import Any
 
 from ..errors import Error
 from ..extras import require_extra
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 type Task = Callable[[], Any]
 type Runner = Callable[[Iterable[Task]], Iterator[tuple[Any, Any]]]
@@ -71,6 +75,14 @@ def _run_here(tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
             yield task, error
 
 
+def _on_worker(task: Task) -> Any:
+    """Dask tells glibc to hand freed memory back at once, and every image would be faulted in."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 32 << 20)
+    return task()
+
+
 def _run_on(client: Any, tasks: Iterator[Task]) -> Iterator[tuple[Task, Any]]:
     """No task waits on a worker, as Dask would blame it too if its neighbour killed that worker."""
     from distributed import wait
@@ -78,7 +90,10 @@ def _run_on(client: Any, tasks: Iterator[Task]) -> Iterator[tuple[Task, Any]]:
     running: dict[Any, Task] = {}
     while True:
         free = max(sum(client.nthreads().values()), 1) - len(running)
-        running |= {client.submit(task, pure=False): task for task in islice(tasks, max(free, 0))}
+        running |= {
+            client.submit(_on_worker, task, pure=False): task
+            for task in islice(tasks, max(free, 0))
+        }
         if not running:
             return
         try:
