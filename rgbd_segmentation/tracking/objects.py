@@ -150,9 +150,9 @@ class ObjectTracker:
         distances = cdist(old["centre"], new["centre"]) / reach[:, None]
         near = (distances < 1) & later
         for row in np.flatnonzero((old["doubt"] >= _GONE) & alike.any(axis=1)):
-            near[row] |= self._arrived(new, since=old["seen"][row]) & (
-                released | (born > old["seen"][row] + 1)
-            )
+            # Only what was moving already can be far away in the very next frame.
+            possible = released | (born > old["seen"][row] + 1) | old["velocity"][row].any()
+            near[row] |= self._arrived(new, since=old["seen"][row]) & possible
         scores = alike * near / (np.minimum(distances, 1) + 0.2)
         # A close call between twins waits for a better view.
         for axis in (0, 1):
